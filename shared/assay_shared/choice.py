@@ -1,0 +1,34 @@
+"""How a suite names a recipe of defects, a cleaner, a step or a probe."""
+
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, Field, JsonValue, StringConstraints, model_validator
+
+from assay_shared.validation import UserModel
+
+# Names go into tables, task names and both databases, so they are short and on one line.
+Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"^\P{C}*$")]
+
+
+class Choice(UserModel):
+    """A bare name, or a mapping with `name` and options. With `steps`, a suite's own recipe."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, JsonValue] = Field(init=False)
+
+    name: Name
+    shown_as: Name | None = Field(default=None, alias="as")
+    steps: Annotated[list["Choice"], Field(min_length=1)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare_name(cls, given: Any) -> Any:
+        return {"name": given} if isinstance(given, str) else given
+
+    @classmethod
+    def of(cls, name: str, /, **options: JsonValue) -> "Choice":
+        return cls.model_validate({"name": name, **options})
+
+    @property
+    def options(self) -> dict[str, JsonValue]:
+        return self.__pydantic_extra__

@@ -1,0 +1,48 @@
+"""The errors that Assay raises on purpose. Each message names its remedy."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class AssayError(Exception):
+    """The root of every error that is shown without a traceback."""
+
+
+class InputError(AssayError):
+    """A suite, a data file or a setting is wrong."""
+
+
+class SuiteError(InputError):
+    """Something is wrong at a place in a suite, such as `("cleaners", 1, "threshold")`."""
+
+    def __init__(self, problem: str, *place: str | int) -> None:
+        super().__init__(problem)
+        self.place = place
+
+
+class PluginError(AssayError):
+    """A step, a kind of defects or a probe broke its contract."""
+
+
+class ServiceError(AssayError):
+    """The broker, the database or the artifact store cannot be used."""
+
+
+@contextmanager
+def under(*place: str | int) -> Iterator[None]:
+    """Say where in the suite the input errors of a block belong."""
+    try:
+        yield
+    except SuiteError as error:
+        raise SuiteError(str(error), *place, *error.place) from None
+    except InputError as error:
+        raise SuiteError(str(error), *place) from None
+
+
+def suggest(wrong: str, valid: Iterable[str]) -> str:
+    """Point to the nearest valid spelling or, if none is near, to the choices."""
+    by_folded = {name.casefold(): name for name in valid}
+    if nearest := get_close_matches(wrong.casefold(), by_folded, n=1):
+        return f"Did you mean {by_folded[nearest[0]]!r}?"
+    return f"Choose from: {', '.join(by_folded.values())}."

@@ -1,0 +1,20 @@
+"""The optional parts of the install."""
+
+from importlib.util import find_spec
+
+from assay_shared.errors import InputError
+
+MODULES = {
+    "fleet": ("celery", "redis", "psycopg"),
+    "embeddings": ("sentence_transformers", "torch"),
+    "peers": ("cleanlab", "semhash", "sklearn"),
+}
+
+
+def require(extra: str, purpose: str) -> None:
+    """Refuse, without importing anything, if an extra is not installed."""
+    if not all(map(find_spec, MODULES[extra])):
+        raise InputError(
+            f"{purpose} needs the {extra!r} extra. "
+            f"Install it from Assay's folder with: pip install '.[{extra}]'"
+        )

@@ -1,0 +1,1 @@
+"""What computes: data, defects, cleaners, probes, studies and the report."""

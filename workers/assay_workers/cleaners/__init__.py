@@ -1,0 +1,1 @@
+"""Steps, and the cleaners made of them."""

@@ -1,0 +1,1 @@
+"""Recipes that damage training rows on purpose."""

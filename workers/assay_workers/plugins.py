@@ -1,0 +1,126 @@
+"""From a name in a suite to a function with checked options.
+
+A plug-in is a plain function. Its first parameter is its input, Assay fills the ones that its
+family offers (such as `seed`), and the rest are its options.
+"""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any, Literal, get_type_hints
+
+from pydantic import ConfigDict, JsonValue, create_model
+
+from assay_shared.choice import Choice
+from assay_shared.errors import SuiteError, suggest, under
+from assay_shared.extras import require
+from assay_shared.validation import UserModel, validate
+
+Origin = Literal["built_in", "entry_point", "import_path"]
+
+
+@dataclass(frozen=True)
+class Plugin:
+    name: str
+    function: Callable[..., Any]
+    options: UserModel
+    origin: Origin
+
+    def __call__(self, *given: object, **offered: object) -> Any:
+        """Call the function with its options, and with what it asks for of `offered`."""
+        wanted = {name: value for name, value in offered.items() if self.takes(name)}
+        return self.function(*given, **wanted, **dict(self.options))
+
+    def takes(self, parameter: str) -> bool:
+        return parameter in inspect.signature(self.function).parameters
+
+    def describe(self) -> dict[str, JsonValue]:
+        """The name and every option, defaults included."""
+        return {"name": self.name, **self.options.model_dump(mode="json")}
+
+
+@dataclass(frozen=True)
+class Family:
+    """The plug-ins that can stand in one place of a suite. Paths are `module:function`."""
+
+    noun: str
+    entry_point_group: str
+    built_in: Mapping[str, str]
+    offered: frozenset[str]
+    recipes: Mapping[str, str] = field(default_factory=dict)
+    """Functions from options to a list of choices."""
+    extras: Mapping[str, str] = field(default_factory=dict)
+    """The extra that a built-in needs, by its name."""
+
+    def resolve(self, choice: Choice) -> list[Plugin]:
+        """The functions that a choice stands for, in order."""
+        if choice.steps is not None:
+            if choice.options:
+                key = next(iter(choice.options))
+                raise SuiteError(f"Move the option {key!r} to the step that takes it.", key)
+            plugins = []
+            for place, step in enumerate(choice.steps):
+                with under("steps", place):
+                    plugins += self.resolve(step)
+            return plugins
+        if choice.name in self.recipes:
+            recipe = resolve_name(self.recipes[choice.name])
+            steps = recipe(**dict(validate(_options_model(recipe, self.offered), choice.options)))
+            return [plugin for step in steps for plugin in self.resolve(step)]
+        function, origin = self._load(choice.name)
+        options = validate(_options_model(function, self.offered, 1), choice.options)
+        return [Plugin(choice.name, function, options, origin)]
+
+    def origin(self, name: str) -> Origin:
+        if name in self.built_in or name in self.recipes:
+            return "built_in"
+        return "import_path" if ":" in name else "entry_point"
+
+    def _load(self, name: str) -> tuple[Callable[..., Any], Origin]:
+        origin = self.origin(name)
+        if name in self.extras:
+            require(self.extras[name], f"The {self.noun} {name!r}")
+        if origin == "built_in":
+            return resolve_name(self.built_in[name]), origin
+        path = name if origin == "import_path" else self._installed(name)
+        try:
+            function = resolve_name(path)
+        except (Exception, SystemExit) as error:  # Importing runs the plug-in's own code.
+            raise SuiteError(f"Cannot import {path}: {type(error).__name__}: {error}") from None
+        if not inspect.isfunction(function):
+            raise SuiteError(f"{path} must be a function.")
+        return function, origin
+
+    def _installed(self, name: str) -> str:
+        from importlib.metadata import entry_points
+
+        installed = entry_points(group=self.entry_point_group)
+        if name not in installed.names:
+            known = sorted({*self.built_in, *self.recipes, *installed.names})
+            raise SuiteError(f"Unknown {self.noun} {name!r}. {suggest(name, known)}")
+        return installed[name].value
+
+
+@cache
+def _options_model(
+    function: Callable[..., Any], offered: frozenset[str], inputs: int = 0
+) -> type[UserModel]:
+    parameters = list(inspect.signature(function).parameters.values())[inputs:]
+    options = [
+        parameter
+        for parameter in parameters
+        if parameter.name not in offered and parameter.kind is not parameter.VAR_KEYWORD
+    ]
+    hints = get_type_hints(function, include_extras=True)
+    fields: dict[str, Any] = {
+        option.name: (
+            hints.get(option.name, Any),
+            ... if option.default is option.empty else option.default,
+        )
+        for option in options
+    }
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
+    config = ConfigDict(extra="allow" if takes_any else "forbid")
+    return create_model(function.__name__, __base__=UserModel, __config__=config, **fields)

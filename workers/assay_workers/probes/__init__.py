@@ -1,0 +1,1 @@
+"""Models that are trained on an arm in order to measure it."""

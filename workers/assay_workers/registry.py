@@ -1,0 +1,65 @@
+"""Every built-in name. Modules are imported only when a suite uses them."""
+
+from assay_workers.plugins import Family
+
+_DEFECTS, _CLEANERS, _PROBES = (
+    f"assay_workers.{part}" for part in ("defects", "cleaners", "probes")
+)
+
+DEFECTS = Family(
+    noun="defects",
+    entry_point_group="assay.defects",
+    offered=frozenset({"rng", "test"}),
+    recipes={
+        "none": f"{_DEFECTS}.recipes:none",
+        "classic": f"{_DEFECTS}.recipes:classic",
+    },
+    built_in={
+        "conflicts": f"{_DEFECTS}.classic:conflicts",
+        "skew": f"{_DEFECTS}.classic:skew",
+        "blanks": f"{_DEFECTS}.classic:blanks",
+        "label_flips": f"{_DEFECTS}.label_flips:label_flips",
+        "near_duplicates": f"{_DEFECTS}.near_duplicates:near_duplicates",
+        "junk": f"{_DEFECTS}.junk:junk",
+        "leakage": f"{_DEFECTS}.leakage:leakage",
+    },
+)
+
+CLEANERS = Family(
+    noun="cleaner",
+    entry_point_group="assay.cleaners",
+    offered=frozenset({"seed", "truth", "other_kept"}),
+    recipes={
+        "none": f"{_CLEANERS}.recipes:none",
+        "keep_first": f"{_CLEANERS}.recipes:keep_first",
+        "drop_conflicts": f"{_CLEANERS}.recipes:drop_conflicts",
+        "majority": f"{_CLEANERS}.recipes:majority",
+        "cleanlab": f"{_CLEANERS}.recipes:cleanlab",
+        "evidence": f"{_CLEANERS}.evidence:evidence",
+    },
+    built_in={
+        "validate": f"{_CLEANERS}.validate:validate",
+        "exact_duplicates": f"{_CLEANERS}.exact_duplicates:exact_duplicates",
+        "near_duplicates": f"{_CLEANERS}.near_duplicates:near_duplicates",
+        "semantic_duplicates": f"{_CLEANERS}.semantic_duplicates:semantic_duplicates",
+        "junk": f"{_CLEANERS}.junk:junk",
+        "resolve_conflicts": f"{_CLEANERS}.resolve_conflicts:resolve_conflicts",
+        "repair_labels": f"{_CLEANERS}.repair_labels:repair_labels",
+        "vote": f"{_CLEANERS}.controls:vote",
+        "random": f"{_CLEANERS}.controls:random",
+        "oracle": f"{_CLEANERS}.controls:oracle",
+        "cleanlab_issues": f"{_CLEANERS}.peers:cleanlab_issues",
+        "semhash": f"{_CLEANERS}.peers:semhash",
+    },
+    extras={"semantic_duplicates": "embeddings", "cleanlab_issues": "peers", "semhash": "peers"},
+)
+
+PROBES = Family(
+    noun="probe",
+    entry_point_group="assay.probes",
+    offered=frozenset({"seed"}),
+    built_in={
+        "bag": f"{_PROBES}.bag:bag",
+        "linear": f"{_PROBES}.linear:linear",
+    },
+)

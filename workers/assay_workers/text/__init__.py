@@ -1,0 +1,1 @@
+"""Text as numbers: what probes and steps share."""
