@@ -1,0 +1,71 @@
+"""Probe `bag`: the mean of learned token embeddings, then a linear layer."""
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import PositiveFloat, PositiveInt
+
+from assay_shared.arrays import Floats, Ints
+from assay_workers.jit import kernel
+from assay_workers.probes import bag_kernel
+from assay_workers.probes.bag_kernel import WIDTH, Bags
+from assay_workers.probes.problem import Problem
+from assay_workers.text.tokens import Tokens
+from assay_workers.text.vocabulary import most_frequent
+
+_UNKNOWN = 0
+
+
+def bag(
+    problem: Problem,
+    *,
+    seed: int,
+    epochs: PositiveInt = 6,
+    learning_rate: PositiveFloat = 0.01,
+    max_tokens: PositiveInt = 19_998,
+) -> Ints:
+    rng = np.random.default_rng(seed)
+    known = most_frequent(problem.vocabulary.tokens, max_tokens)
+    hashes = np.insert(problem.train.tokens.lexicon.hashes[known], _UNKNOWN, 0)
+    bound = WIDTH**-0.5  # Where PyTorch starts a linear layer.
+    model = bag_kernel.new_model(
+        embeddings=_draw_embeddings(hashes, rng.standard_normal(2**16, np.float32)),
+        weights=rng.uniform(-bound, bound, (problem.classes, WIDTH)),
+        biases=rng.uniform(-bound, bound, problem.classes),
+    )
+    orders = np.stack([rng.permutation(len(problem.labels)) for _ in range(epochs)])
+    train = to_bags(problem.train.tokens, known)
+    bag_kernel.train(model, train, problem.labels, orders, learning_rate)
+    return bag_kernel.predict(model, to_bags(problem.test.tokens, known))
+
+
+def to_bags(tokens: Tokens, known: Ints) -> Bags:
+    """Number the known tokens from 1. Any other token, and an empty text, is word 0."""
+    word_of = np.full(len(tokens.lexicon), _UNKNOWN, np.uint32)
+    word_of[known] = np.arange(1, len(known) + 1)
+    bounds = np.insert(np.maximum(tokens.ends - tokens.starts, 1).cumsum(), 0, 0)
+    return Bags(_gather(tokens.ids, tokens.starts, tokens.ends, word_of, bounds), bounds)
+
+
+@kernel
+def _gather(ids: Ints, starts: Ints, ends: Ints, word_of: Ints, bounds: Ints) -> Ints:
+    words = np.full(bounds[-1], _UNKNOWN, np.uint32)
+    for text in range(len(starts)):
+        for place, token in enumerate(ids[starts[text] : ends[text]]):
+            words[bounds[text] + place] = word_of[token]
+    return words
+
+
+@kernel
+def _draw_embeddings(hashes: NDArray[np.uint64], normals: Floats) -> Floats:
+    """Resample 2**16 normal draws, with a generator seeded by each token's hash.
+
+    A token then starts from the same point in every arm of a seed, whatever its rank there, and
+    that noise cancels when two arms are compared.
+    """
+    embeddings = np.empty((len(hashes), WIDTH), np.float32)
+    for word, state in enumerate(hashes):
+        for column in range(WIDTH):
+            # Knuth's MMIX generator, whose top bits are the good ones.
+            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+            embeddings[word, column] = normals[state >> np.uint64(48)]
+    return embeddings
