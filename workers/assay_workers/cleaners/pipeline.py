@@ -1,0 +1,103 @@
+"""Running a cleaner's steps, and keeping account of every row.
+
+A step is a function of a table with the columns `row`, `text` and `label` (an Enum of the class
+names). It returns a table of those rows: one that is missing, or has `drop` set, is dropped; one
+with another `label` is relabelled; one with another `text` is rewritten. For the rows that it
+changes it may also give a `reason`, a `confidence` from 0 to 1, and `duplicate_of`, a `row`.
+"""
+
+import polars as pl
+
+from assay_shared.errors import PluginError
+from assay_workers.plugins import Plugin
+
+_EXPLANATION = {"reason": pl.String, "confidence": pl.Float64, "duplicate_of": pl.UInt32}
+_CHANGES = {"row": pl.UInt32, "step": pl.String, "action": pl.String, **_EXPLANATION}
+# Reasons are counted in records, which must never hold a row's text.
+_REASON = r"^[a-z][a-z0-9_]{0,39}$"
+
+
+def clean(rows: pl.DataFrame, steps: list[Plugin], **offered: object) -> pl.DataFrame:
+    """Every row, in order: `row`, its final `text` and `label`, `kept`, and its last change.
+
+    The change is `step`, `action` (`dropped`, `relabelled` or `rewritten`), `reason`,
+    `confidence` and `duplicate_of`; all are null for a row that no step touched.
+    """
+    given = rows.select("text", "label").with_row_index("row")
+    current, changes = given, [pl.DataFrame(schema=_CHANGES)]
+    for step in steps:
+        if current.is_empty():
+            break
+        decided = _decisions(current, step(current.clone(), **offered), step.name)
+        changes.append(decided.filter(pl.col("action").is_not_null()).select(*_CHANGES))
+        current = decided.remove("drop").select(given.columns)
+    last_changes = pl.concat(changes).unique("row", keep="last")
+    return (
+        given.update(current, on="row")
+        .join(last_changes, on="row", how="left", maintain_order="left")
+        .with_columns(kept=pl.col("action").ne_missing("dropped"))
+        .with_columns(duplicate_of=_surviving_twin())
+    )
+
+
+def _surviving_twin() -> pl.Expr:
+    """A later step may drop the row that a duplicate repeats as a duplicate of a third."""
+    twin = pl.col("duplicate_of")
+    for _ in range(2):
+        twin = pl.coalesce(pl.col("duplicate_of").gather(twin), twin)
+    return twin
+
+
+def _decisions(given: pl.DataFrame, result: object, step: str) -> pl.DataFrame:
+    returned = _checked(given, result, step)
+    joined = given.join(returned, on="row", how="left", maintain_order="left", suffix="_new")
+    drop = pl.col("drop").fill_null(True)
+    text, label = (
+        pl.coalesce(f"{column}_new", column).alias(column) for column in ("text", "label")
+    )
+    action = (
+        pl.when(drop)
+        .then(pl.lit("dropped"))
+        .when(label != pl.col("label"))
+        .then(pl.lit("relabelled"))
+        .when(text != pl.col("text"))
+        .then(pl.lit("rewritten"))
+    )
+    decided = joined.with_columns(
+        drop, text, label, pl.col("reason").fill_null("unstated"), action=action, step=pl.lit(step)
+    )
+    changed = decided.filter(pl.col("action").is_not_null())
+    if not changed["reason"].unique().str.contains(_REASON).all():
+        raise PluginError(f"The step {step!r} must give reasons as short names, like 'too_short'.")
+    if not changed["confidence"].is_between(0, 1).all():
+        raise PluginError(f"The step {step!r} gave a confidence that is not from 0 to 1.")
+    return decided
+
+
+def _checked(given: pl.DataFrame, result: object, step: str) -> pl.DataFrame:
+    """What a step returned, with every optional column present and of its type."""
+    if not isinstance(result, pl.DataFrame) or "row" not in result.columns:
+        raise PluginError(
+            f"The step {step!r} must return a polars DataFrame with the column `row`."
+        )
+    types = {**given.schema, "drop": pl.Boolean, **_EXPLANATION}
+    columns = []
+    for name, kind in types.items():
+        column = result.get_column(name, default=pl.repeat(None, len(result), eager=True)).alias(
+            name
+        )
+        if name == "label" and column.dtype != kind:
+            column = column.cast(pl.String)  # A number would be taken for a class's place.
+        columns.append(column.cast(kind, strict=False))
+        if columns[-1].null_count() > column.null_count():
+            wrong = (
+                "labels that are not among the classes" if name == "label" else f"a wrong `{name}`"
+            )
+            raise PluginError(f"The step {step!r} returned {wrong}.")
+    returned = pl.DataFrame(columns).with_columns(pl.col("drop").fill_null(False))
+    named = pl.concat([returned["row"], returned["duplicate_of"].drop_nulls()])
+    if named.has_nulls() or not named.is_in(given["row"].implode()).all():
+        raise PluginError(f"The step {step!r} returned rows that it was not given.")
+    if returned["row"].n_unique() < len(returned):
+        raise PluginError(f"The step {step!r} returned rows that it was not given: some twice.")
+    return returned
