@@ -48,8 +48,8 @@ CLEANERS = Family(
         "vote": f"{_CLEANERS}.controls:vote",
         "random": f"{_CLEANERS}.controls:random",
         "oracle": f"{_CLEANERS}.controls:oracle",
-        "cleanlab_issues": f"{_CLEANERS}.peers:cleanlab_issues",
-        "semhash": f"{_CLEANERS}.peers:semhash",
+        "cleanlab_issues": f"{_CLEANERS}.cleanlab:cleanlab_issues",
+        "semhash": f"{_CLEANERS}.semhash:semhash",
     },
     extras={"semantic_duplicates": "embeddings", "cleanlab_issues": "peers", "semhash": "peers"},
 )

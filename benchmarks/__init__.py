@@ -1,0 +1,1 @@
+"""Speed and calibration, measured beside plain baselines and peers: `make bench`."""
