@@ -1,0 +1,1 @@
+"""Linear models and their statistics: what the `linear` probe and the label steps compute with."""
