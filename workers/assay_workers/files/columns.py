@@ -1,0 +1,111 @@
+"""Finding, naming and typing columns, the same way for every format."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import polars as pl
+
+from assay_shared.errors import InputError, suggest
+from assay_workers.files import limits
+
+_LISTED = 30
+
+
+def folded(name: str) -> str:
+    return name.strip().casefold()
+
+
+def find_column(columns: Sequence[str], wanted: str) -> str:
+    """The column of that name: the exact one, else the one that differs in case or space."""
+    if wanted in columns:
+        return wanted
+    alike = [column for column in columns if folded(column) == folded(wanted)]
+    if len(alike) == 1:
+        return alike[0]
+    if alike:
+        raise InputError(f"{wanted!r} could be any of {listed(alike)}. Give the exact name.")
+    advice = suggest(wanted, columns)
+    nearest = f"{advice} " if advice.endswith("?") else ""
+    raise InputError(f"There is no column {wanted!r}. {nearest}The columns are {listed(columns)}.")
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
+    return ", ".join(repr(name[:60]) for name in names[:_LISTED]) + more
+
+
+def grid(columns: Iterable[pl.Series]) -> pl.DataFrame:
+    return pl.DataFrame({str(place): column for place, column in enumerate(columns)})
+
+
+def named(cells: pl.DataFrame, header: Sequence[str]) -> pl.DataFrame:
+    """Put the header on a grid of cells. A column with no name and no cell is only padding."""
+    columns: dict[str, pl.Series] = {}
+    for place, column in enumerate(cells):
+        name = header[place] if place < len(header) else ""
+        if not name.strip():
+            if column.null_count() == len(column):
+                continue
+            name = f"column_{len(columns) + 1}"
+        unique, copy = name, 1
+        while unique in columns or (unique != name and unique in header):
+            copy += 1
+            unique = f"{name}_{copy}"
+        columns[unique] = column
+    return pl.DataFrame(columns)
+
+
+def without_empty_rows(table: pl.DataFrame) -> pl.DataFrame:
+    filled = (
+        pl.nth(place).str.contains(r"\S") if kind == pl.String else pl.nth(place).is_not_null()
+        for place, kind in enumerate(table.dtypes)
+    )
+    return table.filter(pl.any_horizontal(False, *filled))
+
+
+def typed(values: Sequence[Any]) -> pl.Series:
+    """Python values in the one type that holds them all exactly, else spelled as text."""
+    kinds = set(map(type, values)) - {type(None)}
+    if list in kinds and len(kinds) > 1:
+        # A lone label among lists of labels must not hide that there are several.
+        values = [value if isinstance(value, list | None) else [value] for value in values]
+    if kinds & {list, dict}:
+        _check_nesting(values)
+    if len(kinds) <= 1 or kinds == {int, float} or list in kinds:
+        try:
+            column = pl.Series(values, strict=False)
+            if kinds <= {str, bool} or _same(column.to_list(), list(values)):
+                return column
+        except (TypeError, OverflowError, pl.exceptions.PolarsError):
+            pass
+    return pl.Series([None if value is None else spelled(value) for value in values], dtype=str)
+
+
+def spelled(value: object) -> str:
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    return str(value)
+
+
+def _same(stored: Any, given: Any) -> bool:
+    """Equal, except that a struct holds null for a key that an object lacks."""
+    if isinstance(stored, dict) and isinstance(given, dict):
+        return given.keys() <= stored.keys() and all(_same(stored[k], given.get(k)) for k in stored)
+    if isinstance(stored, list) and isinstance(given, list):
+        return len(stored) == len(given) and all(map(_same, stored, given))
+    both_nan = stored != stored and given != given
+    return both_nan or (stored == given and isinstance(stored, bool) == isinstance(given, bool))
+
+
+def _check_nesting(values: Sequence[Any]) -> None:
+    """Each key becomes a field of every row, so keys count as columns."""
+    level, fields = values, 0
+    for _ in range(limits.MAX_NESTING + 1):
+        objects = [value for value in level if isinstance(value, dict)]
+        fields += len(set().union(*objects))
+        level = [item for value in level if isinstance(value, list) for item in value]
+        level += [item for value in objects for item in value.values()]
+        if not level:
+            return limits.check_shape(len(values), fields)
+    raise InputError(f"A value is nested more than {limits.MAX_NESTING} deep. Flatten it.")
