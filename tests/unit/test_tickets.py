@@ -1,0 +1,25 @@
+import polars as pl
+import pytest
+
+from suites.data.make_tickets import FOLDER, write_tickets
+from tests.measures import closest_pair, linear_accuracy
+
+
+@pytest.fixture(scope="module")
+def tickets():
+    table = pl.read_csv(FOLDER / "tickets.csv")
+    return table.select(text=pl.concat_str("subject", "body", separator="\n\n"), label="queue")
+
+
+def test_the_committed_file_is_what_the_generator_writes(tmp_path):
+    write_tickets(tmp_path / "tickets.csv")
+    written, committed = (folder / "tickets.csv" for folder in (tmp_path, FOLDER))
+    assert written.read_text("utf-8").splitlines() == committed.read_text("utf-8").splitlines()
+
+
+def test_no_ticket_is_nearly_another(tickets):
+    assert closest_pair(tickets["text"]) < 0.75
+
+
+def test_queues_can_be_learned_but_not_perfectly(tickets):
+    assert 0.8 < linear_accuracy(tickets.head(2_400), tickets.tail(600)) < 0.92
