@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -10,14 +11,24 @@ import xxhash
 from numpy.typing import NDArray
 
 from assay_shared.arrays import Ints
+from assay_workers.text import scan
+from assay_workers.text.interning import PADDING, intern
 
 Tokenizer = Literal["unicode", "ascii"]
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
-_ASCII_TOKEN = r"[a-z0-9_']+"
-_UNICODE_TOKEN = rf"[[\w']--{_UNSPACED}]+|{_UNSPACED}|\p{{Extended_Pictographic}}"
-# Tokens take many times the memory of their text until they become ids.
-_CHUNK_BYTES = 2**22
+# A character has the last role whose pattern it matches, and is otherwise a gap.
+_ROLES: dict[Tokenizer, dict[int, str]] = {
+    "ascii": {scan.WORD: r"[a-z0-9_']"},
+    "unicode": {
+        scan.SYMBOL: r"\p{Extended_Pictographic}",
+        scan.WORD: r"[\w']",
+        scan.UNSPACED: _UNSPACED,
+        scan.GAP: r"\p{Variation_Selector}",  # Or the one that ends an emoji would start a word.
+    },
+}
+# Scanning takes about ten times the memory of the text that it reads.
+_CHUNK_BYTES = 2**23
 
 
 @dataclass(frozen=True)
@@ -58,10 +69,15 @@ class Tokens:
 
 
 def tokenize(texts: pl.Series, tokenizer: Tokenizer = "unicode") -> Tokens:
-    """Lower-case and split. `unicode` reads scripts without spaces as characters and pairs."""
-    chunk_of = (texts.str.len_bytes().cast(pl.Int64).cum_sum() // _CHUNK_BYTES).alias("chunk")
-    chunks = pl.DataFrame([texts.alias("text"), chunk_of]).partition_by("chunk")
-    return concatenate([_tokenize_chunk(chunk["text"], tokenizer) for chunk in chunks])
+    """Lower-case and split, in reading order.
+
+    `unicode` reads a script without spaces as characters, each followed by the pair that it ends.
+    """
+    texts = texts.cast(pl.String).fill_null("")
+    chunk_of = texts.str.len_bytes().cast(pl.Int64).cum_sum() // _CHUNK_BYTES
+    firsts = chunk_of.is_first_distinct().arg_true()
+    chunks = (texts[first:last] for first, last in pairwise([*firsts, len(texts)]))
+    return concatenate([_tokenize_chunk(chunk, tokenizer) for chunk in chunks])
 
 
 def concatenate(parts: list[Tokens]) -> Tokens:
@@ -70,40 +86,43 @@ def concatenate(parts: list[Tokens]) -> Tokens:
         return parts[0]
     words = pl.concat([pl.Series(dtype=pl.String), *(part.lexicon.words for part in parts)])
     lexicon = words.unique().sort()
+    places = words.cast(pl.Enum(lexicon)).to_physical().cast(pl.Int32).to_numpy()
     ids, starts, ends = [np.empty(0, np.int32)], [np.empty(0, np.int64)], [np.empty(0, np.int64)]
-    offset = 0
+    first_id = first_word = 0
     for part in parts:
-        ids.append(_places(part.lexicon.words, lexicon)[part.ids])
-        starts.append(part.starts + offset)
-        ends.append(part.ends + offset)
-        offset += len(part.ids)
+        ids.append(places[first_word:][part.ids])
+        starts.append(part.starts + first_id)
+        ends.append(part.ends + first_id)
+        first_id += len(part.ids)
+        first_word += len(part.lexicon)
     return Tokens(
         np.concatenate(ids), np.concatenate(starts), np.concatenate(ends), Lexicon(lexicon)
     )
 
 
 def _tokenize_chunk(texts: pl.Series, tokenizer: Tokenizer) -> Tokens:
-    split = _split(texts, tokenizer)
-    lengths = split.list.len().to_numpy().astype(np.int64)
-    words = split.explode().drop_nulls()
-    lexicon = words.unique().sort()
-    ends = lengths.cumsum()
-    return Tokens(_places(words, lexicon), ends - lengths, ends, Lexicon(lexicon))
+    folded = (_normalize(texts) if tokenizer == "unicode" else texts).str.to_lowercase()
+    data = np.frombuffer(folded.str.join(" ").cast(pl.Binary).item() + PADDING, np.uint8)
+    starts, ends = scan.find_spans(data, _roles(data, tokenizer))
+    ids, words = intern(data, starts, ends)
+    text_ends = (folded.str.len_bytes() + 1).cum_sum().to_numpy()
+    bounds = np.insert(ends.searchsorted(text_ends), 0, 0)
+    return Tokens(ids, bounds[:-1], bounds[1:], Lexicon(words))
 
 
-def _split(texts: pl.Series, tokenizer: Tokenizer) -> pl.Series:
-    if tokenizer == "ascii":
-        return texts.str.to_lowercase().str.extract_all(_ASCII_TOKEN)
-    folded = texts.str.normalize("NFKC").str.to_lowercase()
-    folded = folded.str.replace_all("\N{RIGHT SINGLE QUOTATION MARK}", "'", literal=True)
-    tokens = folded.str.extract_all(_UNICODE_TOKEN)
-    if not folded.str.contains(_UNSPACED).any():
-        return tokens
-    # Matches cannot overlap, so the pairs at odd places come from runs less their first character.
-    shifted = folded.str.replace_all(f"{_UNSPACED}({_UNSPACED}*)", "$1")
-    pairs = [runs.str.extract_all(f"{_UNSPACED}{{2}}") for runs in (folded, shifted)]
-    return tokens.list.concat(pairs)
+def _normalize(texts: pl.Series) -> pl.Series:
+    # NFKC costs more than all the rest of tokenising, and never changes ASCII.
+    wide = (texts.str.len_bytes() > texts.str.len_chars()).arg_true()
+    normal = texts.gather(wide).str.normalize("NFKC")
+    normal = normal.str.replace_all("\N{RIGHT SINGLE QUOTATION MARK}", "'", literal=True)
+    return texts.clone().scatter(wide, normal)
 
 
-def _places(words: pl.Series, lexicon: pl.Series) -> NDArray[np.int32]:
-    return words.cast(pl.Enum(lexicon)).to_physical().cast(pl.Int32).to_numpy(writable=True)
+def _roles(data: scan.Bytes, tokenizer: Tokenizer) -> scan.Bytes:
+    """A table by code point, filled in only for the characters that occur."""
+    codes = np.flatnonzero(scan.characters_in(data))
+    characters = pl.Series(map(chr, codes.tolist()))
+    roles = np.zeros(scan.CODE_POINTS, np.uint8)
+    for role, pattern in _ROLES[tokenizer].items():
+        roles[codes[characters.str.contains(pattern).to_numpy()]] = role
+    return roles
