@@ -20,6 +20,10 @@ class SuiteError(InputError):
         super().__init__(problem)
         self.place = place
 
+    def with_place(self) -> str:
+        path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in self.place)
+        return f"{path.lstrip('.')}: {self}" if path else str(self)
+
 
 class PluginError(AssayError):
     """A step, a kind of defects or a probe broke its contract."""

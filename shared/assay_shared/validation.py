@@ -20,7 +20,7 @@ class Model(BaseModel):
 class UserModel(Model):
     """A model that people type, so an unknown key is answered with the nearest known one."""
 
-    model_config = ConfigDict(serialize_by_alias=True)
+    model_config = ConfigDict(serialize_by_alias=True, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
     @classmethod

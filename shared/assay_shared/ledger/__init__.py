@@ -1,0 +1,1 @@
+"""The database tables of runs, units and records, on SQLite or Postgres."""

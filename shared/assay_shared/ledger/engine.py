@@ -1,0 +1,80 @@
+"""Opening the database, and bringing its tables up to date."""
+
+import sqlite3
+from pathlib import Path
+
+from sqlalchemy import (
+    Connection,
+    Engine,
+    create_engine,
+    event,
+    func,
+    inspect,
+    make_url,
+    select,
+    text,
+)
+from sqlalchemy.exc import ArgumentError
+
+from assay_shared.errors import InputError, ServiceError
+from assay_shared.extras import require
+
+MIGRATIONS = Path(__file__).parent / "migrations"
+
+_MIGRATION_LOCK = 0x61737361  # Any number that every process agrees on.
+
+
+def open_engine(address: str) -> Engine:
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError):
+        url = None
+    if url and url.get_backend_name() == "sqlite":
+        engine = create_engine(url, connect_args={"timeout": 60}, hide_parameters=True)
+        event.listen(engine, "connect", _configure_sqlite)
+        # A deferred transaction that reads and then writes fails at once if another is writing.
+        event.listen(engine, "begin", lambda db: db.exec_driver_sql("BEGIN IMMEDIATE"))
+        return engine
+    if url and url.get_backend_name() in ("postgresql", "postgres"):
+        require("fleet", "A ledger in Postgres")
+        return create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            connect_args={"connect_timeout": 10},
+            pool_pre_ping=True,
+            hide_parameters=True,
+        )
+    raise InputError("ASSAY_DATABASE_URL must look like postgresql://user:password@host/database.")
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    connection.isolation_level = None  # Or the driver would begin transactions its own way.
+    for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def migrate(engine: Engine) -> None:
+    """Run the migrations that are due. Several processes may call this at once."""
+    # A migration's file is named `<revision>_<subject>.py`, and revisions count up.
+    revisions = sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/0*.py"))
+    with engine.begin() as connection:
+        if engine.dialect.name == "postgresql":
+            connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+        current = _current_revision(connection)
+        if current == revisions[-1]:
+            return
+        if current and current not in revisions:
+            raise ServiceError("The ledger was written by a newer Assay. Upgrade this one.")
+
+        from alembic import command
+        from alembic.config import Config
+
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+        command.upgrade(config, "head")
+
+
+def _current_revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    revision: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    return revision

@@ -1,0 +1,1 @@
+"""Scores, paired tests and verdicts. docs/verdicts.md gives the method."""

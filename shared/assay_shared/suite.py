@@ -1,0 +1,165 @@
+"""The suite: what to measure. docs/suites.md describes every key."""
+
+from collections import Counter
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    model_validator,
+)
+
+from assay_shared.choice import Choice, Name
+from assay_shared.validation import UserModel, wrong_at
+
+MAX_SEEDS = 1_000
+
+Item = TypeVar("Item")
+Metric = Literal["accuracy", "macro_f1"]
+Sampling = Literal["proportional", "balanced", "random"]
+Tokenizer = Literal["unicode", "ascii"]
+Tags = dict[Name, str | bool | int | float]
+
+
+def _as_list(given: Any) -> Any:
+    return given if isinstance(given, list) else [given]
+
+
+def _count_to_seeds(given: Any) -> Any:
+    if isinstance(given, int) and not isinstance(given, bool):
+        if not 1 <= given <= MAX_SEEDS:
+            raise ValueError(f"Give a count from 1 to {MAX_SEEDS:,}, or a list such as [{given}].")
+        return list(range(1, given + 1))
+    return given
+
+
+def _distinct(values: list[Item]) -> list[Item]:
+    value, times = Counter(values).most_common(1)[0]
+    if times > 1:
+        raise ValueError(f"{value!r} is listed {times} times. List it once.")
+    return values
+
+
+OneOrMore = Annotated[list[Item], Field(min_length=1), BeforeValidator(_as_list)]
+Seed = Annotated[int, Field(ge=0, lt=2**63, strict=True)]
+Seeds = Annotated[
+    list[Seed],
+    Field(min_length=1, max_length=MAX_SEEDS),
+    BeforeValidator(_count_to_seeds),
+    AfterValidator(_distinct),
+]
+
+
+class Dataset(UserModel):
+    """The user's own files if `train` is given; else a name from the catalog or the Hub."""
+
+    name: Name
+    train: str | None = None
+    test: str | None = None
+    versions: dict[Name, str] = Field(default_factory=dict)
+    reviewed: str | None = None
+
+    hub: str | None = None
+    config: str | None = None
+    revision: str | None = None
+    split: str = "train"
+    test_split: str | None = None
+
+    text: OneOrMore[str] = Field(default_factory=lambda: ["text"])
+    label: str = "label"
+    id: str | None = None
+    group: str | None = None
+    time: str | None = None
+    single_label: bool = False
+
+    holdout: Annotated[float, Field(gt=0, lt=1)] = 0.2
+    sampling: Sampling | None = None
+    row_limit: PositiveInt | None = None
+    row_offset: NonNegativeInt | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare_name(cls, given: Any) -> Any:
+        return {"name": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _refuse_keys_that_would_be_ignored(self) -> Self:
+        rules = [
+            (self.train, "hub config revision split test_split", "is for the Hub, not for `train`"),
+            (not self.train, "test versions reviewed", "needs `train`, the training file"),
+            (self.test or self.test_split, "time holdout", "has no use beside a given test set"),
+            (self.group, "time", "cannot be used with `group`: keep one"),
+        ]
+        for applies, keys, problem in rules:
+            for key in keys.split():
+                if applies and key in self.model_fields_set and getattr(self, key):
+                    raise wrong_at(key, f"`{key}` {problem}.")
+        return self
+
+
+class Sample(UserModel):
+    train_rows: PositiveInt | None = None
+    test_rows: PositiveInt | None = None
+    sampling: Sampling | None = None
+
+
+class Protocol(UserModel):
+    order: Literal["shuffled", "appended"] = "shuffled"
+    vocabulary: Literal["own", "source"] = "own"
+    tokenizer: Tokenizer = "unicode"
+    test_overlap: Literal["drop", "keep"] = "drop"
+
+
+class Combination(UserModel):
+    """One entry of `matrix`. A key that is left out means all that the suite lists."""
+
+    dataset: OneOrMore[Name] | None = None
+    defects: OneOrMore[Name] | None = None
+    cleaner: OneOrMore[Name] | None = None
+    probe: OneOrMore[Name] | None = None
+    seed: OneOrMore[Seed] | None = None
+
+
+class Pair(UserModel):
+    cleaner: Name
+    baseline: Name
+
+
+class Gate(UserModel):
+    """The evidence that a run must show to exit with status 0."""
+
+    require: Literal["no_harm", "helped"] = "no_harm"
+    min_gain: Annotated[float, Field(gt=0, lt=1)] | None = None
+    metric: Metric = "macro_f1"
+    cleaner: Name | None = None
+    probe: Name | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare_requirement(cls, given: Any) -> Any:
+        return {"require": given} if isinstance(given, str) else given
+
+
+class Suite(UserModel):
+    suite: Name
+    study: Literal["cleaning"] = "cleaning"
+    datasets: OneOrMore[Dataset]
+    sample: Sample = Field(default_factory=Sample)
+    row_limit: PositiveInt | None = None
+    row_offset: NonNegativeInt = 0
+    seeds: Seeds = Field(default_factory=lambda: _count_to_seeds(10))
+    defects: OneOrMore[Choice] = Field(default_factory=lambda: [Choice.of("none")])
+    cleaners: OneOrMore[Choice] = Field(default_factory=lambda: [Choice.of("evidence")])
+    probes: OneOrMore[Choice] = Field(
+        default_factory=lambda: [Choice.of("bag"), Choice.of("linear")]
+    )
+    matrix: OneOrMore[Combination] | None = None
+    protocol: Protocol = Field(default_factory=Protocol)
+    compare: list[Pair] = Field(default_factory=list)
+    margin: Annotated[float, Field(ge=0, lt=1)] = 0.01
+    gate: Gate | None = None
+    row_text: bool = True
+    tags: Tags = Field(default_factory=dict)
