@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import and_
 from typing import Any
 
 import polars as pl
@@ -41,6 +43,7 @@ def grid(columns: Iterable[pl.Series]) -> pl.DataFrame:
 
 def named(cells: pl.DataFrame, header: Sequence[str]) -> pl.DataFrame:
     """Put the header on a grid of cells. A column with no name and no cell is only padding."""
+    _check_not_repeated(header, cells)
     columns: dict[str, pl.Series] = {}
     for place, column in enumerate(cells):
         name = header[place] if place < len(header) else ""
@@ -54,6 +57,17 @@ def named(cells: pl.DataFrame, header: Sequence[str]) -> pl.DataFrame:
             unique = f"{name}_{copy}"
         columns[unique] = column
     return pl.DataFrame(columns)
+
+
+def _check_not_repeated(header: Sequence[str], cells: pl.DataFrame) -> None:
+    pairs = [(name, column) for name, column in zip(header, cells, strict=False) if name]
+    if len(pairs) < 2 or any(column.dtype != pl.String for _, column in pairs):
+        return
+    repeats = reduce(and_, (column == name for name, column in pairs)).arg_true()
+    if len(repeats):
+        raise InputError(
+            f"Row {repeats[0] + 1:,} repeats the header, as when files are joined. Delete it."
+        )
 
 
 def without_empty_rows(table: pl.DataFrame) -> pl.DataFrame:
@@ -79,7 +93,9 @@ def typed(values: Sequence[Any]) -> pl.Series:
                 return column
         except (TypeError, OverflowError, pl.exceptions.PolarsError):
             pass
-    return pl.Series([None if value is None else spelled(value) for value in values], dtype=str)
+    return pl.Series(
+        [None if value is None else spelled(value) for value in values], dtype=pl.String
+    )
 
 
 def spelled(value: object) -> str:

@@ -1,19 +1,21 @@
-"""Splitting delimited text into rows of cells, and finding its separator."""
+"""Splitting delimited UTF-8 into rows of cells, and finding the dialect to do it in."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from assay_workers.files.header import SAMPLE_ROWS, recognised_header
+from assay_workers.files import limits
+from assay_workers.files.header import recognised_header
 
 # Of two that fit equally well, the earlier is less likely to be part of the text.
 _SEPARATORS = ("\t", "\x1f", "\x01", " | ", "|", "; ", ";", ", ", ",")
 _ONE_COLUMN = ""
-_DECLARED = re.compile(r'"?sep=(.)"?[,;]*(?:\r\n?|\n)', re.IGNORECASE)
+_DECLARED = re.compile(rb'"?sep=([^\w"\r\n\x80-\xff])"?[,;]*[\r\n]+', re.IGNORECASE)
 _SNIFFED_ROWS = 100
-_SNIFFED_CHARACTERS = 2**20
+_SNIFFED_BYTES = 2**18
 
 
 class Row(NamedTuple):
@@ -22,54 +24,72 @@ class Row(NamedTuple):
     end: int
 
 
-def split_rows(text: str, separator: str, start: int = 0) -> Iterator[Row]:
-    """The rows that are not empty.
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    has_quoting: bool = True
 
-    A quote is special only if it opens a cell and its partner closes one. Other parsers let a
-    stray quote swallow the lines after it, or drop it from the text.
-    """
-    between = re.escape(separator) or "(?!)"
-    first = re.escape(separator[:1])
-    bare = rf"(?:[^{first}\r\n]++|(?!{between})[^\r\n])*+"
-    cell = re.compile(
-        rf'(?:"((?:[^"]++|"")*+)"|"((?:[^"\\]++|\\.)*+)"|({bare}))(?:({between})|\r\n?|\n|\Z)',
-        re.DOTALL,
-    )
-    cells = []
-    for match in cell.finditer(text, start):
-        doubled, escaped, plain, more = match.groups()
-        if doubled is not None:
-            plain = doubled.replace('""', '"')
-        elif escaped is not None:
-            plain = re.sub(r'\\(["\\])', r"\1", escaped)
-        cells.append(plain)
-        if not more:
-            if any(map(str.strip, cells)):
+    def rows(self, data: bytes, start: int = 0) -> Iterator[Row]:
+        """The rows that are not empty, up to the first that is too wide to be one."""
+        cells = []
+        for match in self._cell().finditer(data, start):
+            doubled, escaped, cell, more = match.groups()
+            if doubled is not None:
+                cell = doubled.replace(b'""', b'"')
+            elif escaped is not None:
+                cell = re.sub(rb'\\(["\\])', rb"\1", escaped)
+            cells.append(cell.decode())
+            if len(cells) > limits.MAX_COLUMNS:
                 yield Row(cells, start, match.end())
-            cells, start = [], match.end()
+                return
+            if not more:
+                if any(map(str.strip, cells)):
+                    yield Row(cells, start, match.end())
+                cells, start = [], match.end()
+
+    def _cell(self) -> re.Pattern[bytes]:
+        """A quote is special only if it opens a cell and its partner closes one.
+
+        Other parsers let a stray quote swallow the lines after it, or drop it from the text.
+        """
+        never = "(?!)"
+        between = re.escape(self.separator) or never
+        opening = '"' if self.has_quoting else never
+        doubled = rf'{opening}((?:[^"]++|"")*+)"'
+        escaped = rf'{opening}((?:[^"\\]++|\\.)*+)"'
+        bare = rf"((?:[^{re.escape(self.separator[:1])}\r\n]++|(?!{between})[^\r\n])*+)"
+        cell = rf"(?:{doubled}|{escaped}|{bare})(?:({between})|[\r\n]+|\Z)"
+        return re.compile(cell.encode(), re.DOTALL)
 
 
-def sniff(text: str, expected: Sequence[str]) -> tuple[str, list[Row]]:
-    """The separator, and the first rows."""
-    if declared := _DECLARED.match(text):
-        separator, start = declared[1], declared.end()
-    else:
-        separator, start = _best_separator(text[:_SNIFFED_CHARACTERS], expected), 0
-    return separator, list(islice(split_rows(text, separator, start), SAMPLE_ROWS))
+def sniff(data: bytes, expected: Sequence[str]) -> tuple[Dialect, int]:
+    """The dialect, and where the rows start: after Excel's `sep=;` line, if there is one."""
+    if declared := _DECLARED.match(data):
+        return Dialect(declared[1].decode()), declared.end()
+    sample = data[:_SNIFFED_BYTES].decode(errors="ignore").encode()
+    present = [separator for separator in _SEPARATORS if separator.encode() in sample]
+    best = max([*present, _ONE_COLUMN], key=lambda each: _fit(Dialect(each), sample, expected))
+    return Dialect(best, has_quoting=best != "\t" or not _is_raw_tsv(sample)), 0
 
 
-def _best_separator(sample: str, expected: Sequence[str]) -> str:
-    def fit(separator: str) -> tuple[bool, float]:
-        rows = [row.cells for row in islice(split_rows(sample, separator), _SNIFFED_ROWS)]
-        header = recognised_header(rows, expected)
-        if separator == _ONE_COLUMN:
-            is_named = header is not None
-            # A word such as `Reviews` may also be a title, above rows that split evenly.
-            return False, 1.99 if is_named else 1.0
-        widths = Counter(len(row) for row in rows[header:] if len(row) > 1)
-        if not widths:
-            return False, 0
-        evenness = (widths.total() + max(widths.values())) / len(rows[header:])
-        return header is not None and len(rows[header]) > 1, evenness
+def _fit(dialect: Dialect, sample: bytes, expected: Sequence[str]) -> tuple[bool, float]:
+    """Whether a header appears, then from 0 to 2: the rows that split, plus those split alike."""
+    rows = [row.cells for row in islice(dialect.rows(sample), _SNIFFED_ROWS)]
+    header = recognised_header(rows, expected)
+    if dialect.separator == _ONE_COLUMN:
+        # A word such as `Reviews` names the only column, unless the rows below all split alike.
+        return False, 1.0 if header is None else 1.9
+    rows = rows[header:]
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return False, 0
+    evenness = (widths.total() + max(widths.values())) / len(rows)
+    return header is not None and len(rows[0]) > 1, evenness
 
-    return max([*(found for found in _SEPARATORS if found in sample), _ONE_COLUMN], key=fit)
+
+def _is_raw_tsv(sample: bytes) -> bool:
+    """Many programs only join cells with tabs; then a quote is text even at a cell's start."""
+    cells = [cell for row in Dialect("\t", has_quoting=False).rows(sample) for cell in row.cells]
+    opened = sum(cell.startswith('"') for cell in cells)
+    holding = sum('"' in cell.strip('"').replace('""', "") for cell in cells)
+    return holding > opened

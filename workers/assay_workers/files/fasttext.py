@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from assay_shared.errors import InputError
+from assay_workers.files import limits
 from assay_workers.files.columns import listed
 
 _PREFIX = "__label__"
@@ -14,15 +15,17 @@ _LABEL = rf"(?:^|[ \t]+){_PREFIX}[^ \t]+"
 _LABELLED_LINE = re.compile(rf"(?:^|[ \t]){_PREFIX}[^\s,;]+(?:\s|$)")
 
 
-def is_fasttext(text: str) -> bool:
-    first_lines = [line for line in text[: 2**16].split("\n") if line.strip()][:20]
+def is_fasttext(data: bytes) -> bool:
+    sample = data[: 2**16].decode(errors="ignore")
+    first_lines = [line for line in sample.split("\n") if line.strip()][:20]
     return sum(bool(_LABELLED_LINE.search(line)) for line in first_lines) > len(first_lines) / 2
 
 
-def read_fasttext(text: str) -> pl.DataFrame:
+def read_fasttext(data: bytes) -> pl.DataFrame:
+    limits.check_shape(data.count(b"\n"), 2)
     line = pl.col("line")
     table = (
-        pl.DataFrame({"line": re.split(r"\r\n?|\n", text)})
+        pl.DataFrame({"line": list(map(bytes.decode, data.splitlines()))})
         .filter(line.str.contains(r"\S"))
         .select(
             label=line.str.extract_all(_LABEL).list.eval(

@@ -18,6 +18,7 @@ _USUAL_NAME = re.compile(
     r"|description|intent|message|rating|review|sentiment|subject|target|title|topic|tweet"
 )
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*")
+_PUNCTUATION = re.compile(r"[!?,\u3002\uff01\uff0c\uff1f]|\.$")
 
 
 def find_header(rows: Rows, expected: Sequence[str]) -> int | None:
@@ -26,35 +27,63 @@ def find_header(rows: Rows, expected: Sequence[str]) -> int | None:
         return place
     if any(re.fullmatch(r"column_\d+", folded(name)) for name in expected):
         return None
-    # A title fills fewer cells than the rows of the table do.
-    filled = [sum(map(bool, row)) for row in rows]
-    enough = max(min(2, median(filled)), median(filled) / 2)
-    place = next(place for place, count in enumerate(filled) if count >= enough)
-    if place > _MOST_TITLE_ROWS or _holds_data(rows[:place], rows[place + 1 :]):
-        return None
-    return place if _is_header(rows[place], rows[place + 1 :]) else None
+    return _unlike_the_data(rows)
 
 
 def recognised_header(rows: Rows, expected: Sequence[str]) -> int | None:
     """The place of the row with the most names that the user gave, or that tables often have."""
     wanted = set(map(folded, expected))
 
+    def is_familiar(cell: str) -> bool:
+        return folded(cell) in wanted or bool(_USUAL_NAME.fullmatch(folded(cell)))
+
     def familiarity(place: int) -> tuple[int, int]:
         names = set(map(folded, rows[place])) - {""}
-        usual = sum(bool(_USUAL_NAME.fullmatch(name)) for name in names)
+        given, familiar = len(names & wanted), sum(map(is_familiar, names))
         # One such word may be a title, or a label beside its text.
-        if usual == 1 and not (all(map(_is_name, names)) and (len(names) > 1 or place == 0)):
-            usual = 0
-        return len(names & wanted), usual
+        is_plausible = all(map(_is_name, names)) and len(names) >= min(2, len(rows[-1]))
+        return given, familiar if familiar > 1 or is_plausible else 0
 
-    top = range(min(len(rows), _MOST_TITLE_ROWS + 1))
-    place = max(top, key=familiarity, default=None)
+    place = max(range(min(len(rows), _MOST_TITLE_ROWS + 1)), key=familiarity, default=None)
     if place is None or not any(familiarity(place)):
         return None
-    header, below = rows[place], [row for row in rows[place + 1 :] if row != rows[place]]
-    is_certain = max(familiarity(place)) > 1
-    doubted = rows[:place] if is_certain else [*rows[:place], header]
-    return None if _holds_data(doubted, below) else place
+    doubted = list(rows[:place])
+    if familiarity(place)[1] < 2:
+        doubted.append([cell if is_familiar(cell) else "" for cell in rows[place]])
+    return None if _holds_data(doubted, _below(rows, place)) else place
+
+
+def _unlike_the_data(rows: Rows) -> int | None:
+    """Of the opening rows that stand out from the rest, the header is the fullest."""
+    filled = [sum(map(bool, row)) for row in rows]
+    enough = max(min(2, median(filled)), median(filled) / 2)
+    candidates: dict[int, set[bool | None]] = {}
+    for place, row in enumerate(rows[: _MOST_TITLE_ROWS + 1]):
+        below = _below(rows, place)
+        if _holds_data([row], below) and not _numbers_the_columns(row, below):
+            break
+        if filled[place] < enough:
+            continue
+        votes = _votes(row, below)
+        could_be = True in votes or (False not in votes and all(map(_is_name, filter(None, row))))
+        clearly_is = True in votes and False not in votes
+        if not (clearly_is if candidates else could_be):
+            break
+        candidates[place] = votes
+    if not candidates:
+        return None
+    most = max(filled[place] for place in candidates)
+    *rivals, place = (place for place in candidates if filled[place] == most)
+    if rivals or False in candidates[place]:
+        raise InputError(
+            f"It is unclear whether the row {listed(rows[place])} is the header. Name the text "
+            "and label columns as the header does or, if there is none, as column_1, column_2..."
+        )
+    return place
+
+
+def _below(rows: Rows, place: int) -> Rows:
+    return [row for row in rows[place + 1 :] if row != rows[place]]
 
 
 def _holds_data(rows: Rows, below: Rows) -> bool:
@@ -63,22 +92,24 @@ def _holds_data(rows: Rows, below: Rows) -> bool:
     return any(cell in seen for row in rows for cell in enumerate(row))
 
 
-def _is_header(row: Sequence[str], below: Rows) -> bool:
-    if [cell for cell in row if cell] == [str(n) for n in range(sum(map(bool, row)))] and any(
-        len(cell) > 20 for other in below for cell in other
-    ):
-        return True  # pandas numbers the columns that have no names.
-    below = [other for other in below if other != row]
-    if _holds_data([row], below):
-        return False
+def _numbers_the_columns(row: Sequence[str], below: Rows) -> bool:
+    """Whether it is `0,1`, as pandas writes above texts when the columns have no names."""
+    cells = [cell for cell in row if cell]
+    is_count = len(cells) > 1 and cells == list(map(str, range(len(cells))))
+    return is_count and any(
+        not any(map(_NUMBER.fullmatch, column)) for _, column in _by_column(row, below)
+    )
+
+
+def _votes(row: Sequence[str], below: Rows) -> set[bool | None]:
+    if _numbers_the_columns(row, below):
+        return {True}
+    return {_stands_out(cell, column) for cell, column in _by_column(row, below)}
+
+
+def _by_column(row: Sequence[str], below: Rows) -> list[tuple[str, Sequence[str]]]:
     columns = zip_longest(*below, fillvalue="")
-    votes = {_stands_out(cell, column) for cell, column in zip(row, columns, strict=False) if cell}
-    if {True, False} <= votes:
-        raise InputError(
-            f"The row {listed(row)} could be the header or data. If it is the header, say which "
-            "of its names are the text and label columns; if not, call them column_1, column_2..."
-        )
-    return True in votes or (False not in votes and all(_is_name(cell) for cell in row if cell))
+    return [(cell, column) for cell, column in zip(row, columns, strict=False) if cell]
 
 
 def _stands_out(cell: str, column: Sequence[str]) -> bool | None:
@@ -101,4 +132,4 @@ def _is_name(cell: str) -> bool:
     """Short, and neither a number nor a sentence. Scripts without spaces say more per letter."""
     name = cell.strip()
     is_short = len(name.split()) <= 3 and len(name.encode()) <= (40 if name.isascii() else 24)
-    return is_short and not _NUMBER.fullmatch(name) and not re.search(r"[!?,。\uff0c]|\.$", name)
+    return is_short and not _NUMBER.fullmatch(name) and not _PUNCTUATION.search(name)

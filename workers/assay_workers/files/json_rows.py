@@ -13,6 +13,7 @@ from assay_workers.files import limits
 from assay_workers.files.columns import typed
 
 _SAMPLE_ROWS = 100
+_SAMPLE_BYTES = 2**20
 _GAP = re.compile(r"[\s,\ufeff]*")
 _PAIR = r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w"
 _SURROGATE = re.compile(rf"(\\\\|{_PAIR})|\\u[dD][89a-fA-F]\w\w")
@@ -25,36 +26,40 @@ _EXACT = {
 }
 
 
-def read_json(text: str, *, is_lines: bool) -> pl.DataFrame:
-    if (table := _read_if_regular(text)) is not None:
+def read_json(data: bytes, *, is_lines: bool) -> pl.DataFrame:
+    if (table := _read_if_regular(data)) is not None:
         return table
     # UTF-8 cannot hold half of a surrogate pair, so it becomes the replacement character.
-    values = list(_values(_SURROGATE.sub(lambda found: found[1] or r"\ufffd", text)))
+    text = _SURROGATE.sub(lambda found: found[1] or r"\ufffd", data.decode())
+    values = list(islice(_values(text), limits.MAX_ROWS + 1))
     if len(values) == 1 and not (is_lines and isinstance(values[0], dict)):
         values = _rows_of_document(values[0])
     return _table(values)
 
 
-def _read_if_regular(text: str) -> pl.DataFrame | None:
+def _read_if_regular(data: bytes) -> pl.DataFrame | None:
     """polars' reading, if every line is a flat object with the keys and types of the first ones.
 
     On anything else polars may drop a key, round a number or overflow its stack.
     """
     try:
-        first_lines = islice(re.finditer(r"(?m)^\{.*", text[: 2**20]), _SAMPLE_ROWS)
-        rows = [json.loads(line[0]) for line in first_lines if line.end() < 2**20]
+        first_lines = data[:_SAMPLE_BYTES].split(b"\n", _SAMPLE_ROWS)[:-1]
+        rows = [json.loads(line) for line in first_lines if line.strip()]
+        if len(rows) < 2 or not _are_objects(rows):
+            return None
         schema = _table(rows).cast({pl.Null: pl.String}).schema
-        if len(rows) < 2 or not all(type(kind) in _EXACT for kind in schema.values()):
+        if not all(type(kind) in _EXACT for kind in schema.values()):
             return None
         pairs = "".join(
             rf"(?:{pl.escape_regex(json.dumps(key, ensure_ascii=False))}"
             rf": ?(?:null|{_EXACT[type(kind)]}),? ?)?"
             for key, kind in schema.items()
         )
-        data = text.encode()
         is_regular = pl.first().str.contains(rf"^(?:\{{{pairs}\}})?\r?$").all()
-        if not pl.scan_lines(data).select(is_regular).collect().item():
+        regular, lines = pl.scan_lines(data).select(is_regular, pl.len()).collect().row(0)
+        if not regular:
             return None
+        limits.check_shape(lines, len(schema))
         return pl.read_ndjson(data, schema=schema)
     except (ValueError, RecursionError, pl.exceptions.PolarsError):
         return None

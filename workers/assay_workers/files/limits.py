@@ -3,6 +3,7 @@
 from assay_shared.errors import InputError
 
 MAX_BYTES = 2 * 2**30
+MAX_ROWS = 10_000_000
 MAX_COLUMNS = 16_384
 MAX_CELLS = 200_000_000
 MAX_NESTING = 64
@@ -22,9 +23,13 @@ def check_bytes(size: int, limit: int) -> None:
         )
 
 
+def row_limit(columns: int) -> int:
+    return min(MAX_ROWS, MAX_CELLS // max(columns, 1))
+
+
 def check_shape(rows: int, columns: int) -> None:
-    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+    if columns > MAX_COLUMNS or rows > row_limit(columns):
         raise InputError(
-            f"It spans {rows:,} rows and {columns:,} columns, and the limits are {MAX_COLUMNS:,} "
-            f"columns and {MAX_CELLS:,} cells. Keep only the rows and columns that you need."
+            f"It goes past the limits of {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns and "
+            f"{MAX_CELLS:,} cells. Keep only the rows and columns that you need."
         )

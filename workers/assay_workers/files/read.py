@@ -12,13 +12,14 @@ from assay_workers.files import limits, storage
 from assay_workers.files.columns import find_column, without_empty_rows
 from assay_workers.files.delimited import read_delimited
 from assay_workers.files.fasttext import is_fasttext, read_fasttext
-from assay_workers.files.hugging_face import from_dataset, read_arrow, read_saved_dataset
+from assay_workers.files.huggingface import from_dataset, read_arrow, read_saved_dataset
 from assay_workers.files.json_rows import read_json
 
 __all__ = ["find_column", "from_dataset", "read_table"]
 
 _JSON_LINES = (".jsonl", ".ndjson")
-_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_MARKUP_START = re.compile(rb"\s*<(!doctype|html|\?xml)\b[^\t,;]*?\n", re.IGNORECASE)
 
 
 def read_table(location: str, *, expected: Sequence[str] = ()) -> pl.DataFrame:
@@ -58,32 +59,34 @@ def _read_file(data: bytes, ending: str, expected: Sequence[str]) -> pl.DataFram
             "Unpack it if it is an archive, or save it again without a password.",
         ):
             return read_workbook(data, expected)
-    return _read_text(_decoded(data), ending, expected)
+    return _read_text(data, ending, expected)
 
 
-def _read_text(text: str, ending: str, expected: Sequence[str]) -> pl.DataFrame:
-    if ending in (".json", *_JSON_LINES) or _JSON_START.match(text):
-        return read_json(text, is_lines=ending in _JSON_LINES)
-    if is_fasttext(text):
-        return read_fasttext(text)
-    return read_delimited(text, expected)
+def _read_text(data: bytes, ending: str, expected: Sequence[str]) -> pl.DataFrame:
+    try:
+        data = _as_utf8(data)
+        if _MARKUP_START.match(data):
+            raise InputError("It is a web page or XML. Export or download the table itself.")
+        if ending in (".json", *_JSON_LINES) or _JSON_START.match(data):
+            return read_json(data, is_lines=ending in _JSON_LINES)
+        return read_fasttext(data) if is_fasttext(data) else read_delimited(data, expected)
+    except UnicodeDecodeError as error:
+        near = error.object[max(0, error.start - 30) : error.start].decode(error.encoding, "ignore")
+        raise InputError(
+            f"It is cut short, or is not {error.encoding} text, after {near!r}. "
+            "Save it again as UTF-8."
+        ) from None
 
 
-def _decoded(data: bytes) -> str:
+def _as_utf8(data: bytes) -> bytes:
     # The first byte that tells one encoding from another may be the last of the file.
     found = chardet.detect(data, max_bytes=len(data), encoding_era=chardet.EncodingEra.MODERN_WEB)
-    if found["encoding"] is None:
+    if (encoding := found["encoding"]) is None:
         raise InputError(
             f"It is not text or a table (it looks like {found['mime_type']}). "
             "Unpack it, or export it as CSV, JSON, Parquet, Arrow or xlsx."
         )
-    try:
-        return data.decode(found["encoding"])
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"Line {line:,} is cut short or is not {error.encoding} text. Save it again as UTF-8."
-        ) from None
+    return data if encoding in ("ascii", "utf-8") else data.decode(encoding).encode()
 
 
 @contextmanager

@@ -17,9 +17,9 @@ from assay_workers.files import limits
 
 def shown(location: str) -> str:
     """The location without the user, password and query that a URL may hold."""
-    if "://" not in location:
+    if "://" not in location or location.startswith("file://"):
         return location
-    return re.sub(r"\?.*", "", re.sub(r"://(?!/)[^?]*@|://[^/]*:.*@", "://", location))
+    return re.sub(r"\?.*", "", re.sub(r"://([^/]*:[^?]*|[^/]*)@", "://", location))
 
 
 def ending(location: str) -> str:
@@ -115,8 +115,8 @@ def _opened(location: str) -> Iterator[tuple[Any, str]]:
 def _unpacked(packed: bytes) -> bytes:
     limit = limits.unpacked_limit(len(packed))
     try:
-        data: bytes = igzip.open(io.BytesIO(packed)).read(limit + 1)
-    except (OSError, EOFError, isal_zlib.error):
+        data = igzip.GzipFile(fileobj=io.BytesIO(packed)).read(limit + 1)  # type: ignore[no-untyped-call]
+    except (OSError, EOFError, isal_zlib.IsalError):  # type: ignore[misc]
         raise InputError("Its gzip data is damaged or cut short. Copy or pack it again.") from None
     limits.check_bytes(len(data), limit)
     return data

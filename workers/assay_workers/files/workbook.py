@@ -23,7 +23,7 @@ Sheet = list[list[Any]]
 _MAX_ROWS = 1_048_575
 _MAX_CELL = 32_767
 _EXACT_BELOW = 10**15  # Excel keeps 15 digits.
-_DATE_FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
+_DATE_FORMATS: dict[type, str] = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
 
 
 def read_workbook(data: bytes, expected: Sequence[str]) -> pl.DataFrame:

@@ -71,7 +71,9 @@ def _inert(table: pl.DataFrame) -> pl.DataFrame:
 def _flat(table: pl.DataFrame) -> pl.DataFrame:
     """Lists and structs as JSON text, for the formats whose cells hold one value."""
     return _spellable(table).with_columns(
-        pl.Series(column.name, [v if v is None else _to_json(v) for v in column.to_list()], str)
+        pl.Series(
+            column.name, [v if v is None else _to_json(v) for v in column.to_list()], pl.String
+        )
         for column in table
         if column.dtype.is_nested()
     )
