@@ -25,8 +25,13 @@ def keep_one_of_each(grouped: pl.DataFrame, *least: pl.Expr, reason: str) -> pl.
         duplicate_of=pl.col("row").first().over("group"),
         confidence=pl.min_horizontal("similarity", pl.col("similarity").first().over("group")),
     ).filter(pl.col("row") != pl.col("duplicate_of"))
+    return drop_copies(grouped, copies, reason=reason)
+
+
+def drop_copies(rows: pl.DataFrame, copies: pl.DataFrame, *, reason: str) -> pl.DataFrame:
+    """A step's result, from the `row`, `duplicate_of` and `confidence` of the rows to drop."""
     return (
-        grouped.select("row")
+        rows.select("row")
         .join(copies, on="row", how="left", maintain_order="left")
         .with_columns(drop=pl.col("duplicate_of").is_not_null(), reason=pl.lit(reason))
     )
