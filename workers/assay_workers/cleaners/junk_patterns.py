@@ -35,7 +35,7 @@ BROKEN_ENCODING = _any_of(
 # No one writes these about something else, so they take the rest of their sentence with them.
 _NOTICES = _any_of(
     r"(?:we|this (?:web)?site) uses? cookies",
-    r"by (?:continuing|clicking|using this (?:web)?site)[a-z ,]* you (?:agree|accept|consent)",
+    r"by (?:continuing|clicking|using this (?:web)?site)[a-z ,]{0,60} you (?:agree|accept|consent)",
     r"please (?:enable|turn on) (?:javascript|cookies)",
     r"you need to enable javascript",
     r"javascript (?:is|must be) (?:disabled|required|enabled)",

@@ -38,5 +38,5 @@ def _rarity(ids: Ints, starts: Ints, ends: Ints, counts: Ints) -> Floats:
     rarity = np.zeros(len(starts))
     for text in range(len(starts)):
         for token in ids[starts[text] : ends[text]]:
-            rarity[text] += 1 / counts[token]
+            rarity[text] += 1 / counts[token] ** 2
     return rarity
