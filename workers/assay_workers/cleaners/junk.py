@@ -63,11 +63,13 @@ def _broken_encoding(rows: pl.DataFrame) -> pl.Series:
 
 def _boilerplate(rows: pl.DataFrame) -> pl.Series:
     """Stock notices and, in any language, a text that recurs under whatever label."""
-    repeats = pl.len().over("text")
-    agreement = pl.len().over("text", "label").max().over("text") / repeats
+    # Counted first, because polars is slow at a window within a window.
+    counted = rows.with_columns(repeats=pl.len().over("text"), votes=pl.len().over("text", "label"))
+    repeats = pl.col("repeats")
+    agreement = pl.col("votes").max().over("text") / repeats
     says_nothing = (repeats >= _LEAST_REPEATS) & (agreement <= 2 / 3) & (pl.col("text") != "")
     stock = _covered(rows["text"], junk_patterns.BOILERPLATE, at_least=0.6)
-    return rows.select(pl.coalesce(stock, pl.when(says_nothing).then(1 - 1 / repeats))).to_series()
+    return stock.fill_null(counted.select(pl.when(says_nothing).then(1 - 1 / repeats)).to_series())
 
 
 def _cut_off(rows: pl.DataFrame) -> pl.Series:
