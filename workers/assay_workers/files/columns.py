@@ -2,16 +2,21 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import date, datetime, time
 from functools import reduce
 from operator import and_
 from typing import Any
 
 import polars as pl
+from polars.exceptions import PanicException, PolarsError
 
 from assay_shared.errors import InputError, suggest
 from assay_workers.files import limits
 
 _LISTED = 30
+# A struct gives every row every key, so objects with more keys than this stay JSON text.
+_MOST_FIELDS = 256
 
 
 def folded(name: str) -> str:
@@ -84,18 +89,15 @@ def typed(values: Sequence[Any]) -> pl.Series:
     if list in kinds and len(kinds) > 1:
         # A lone label among lists of labels must not hide that there are several.
         values = [value if isinstance(value, list | None) else [value] for value in values]
-    if kinds & {list, dict}:
-        _check_nesting(values)
-    if len(kinds) <= 1 or kinds == {int, float} or list in kinds:
-        try:
+    if kinds == {date, datetime}:  # A workbook gives midnight as a date.
+        values = [datetime.combine(v, time()) if type(v) is date else v for v in values]
+    is_one_kind = len(kinds) <= 1 or list in kinds or kinds in ({int, float}, {date, datetime})
+    if is_one_kind and (not kinds & {list, dict} or _count_fields(values) <= _MOST_FIELDS):
+        with suppress(TypeError, OverflowError, PolarsError, PanicException):
             column = pl.Series(values, strict=False)
             if kinds <= {str, bool} or _same(column.to_list(), list(values)):
                 return column
-        except (TypeError, OverflowError, pl.exceptions.PolarsError):
-            pass
-    return pl.Series(
-        [None if value is None else spelled(value) for value in values], dtype=pl.String
-    )
+    return pl.Series([v if v is None else spelled(v) for v in values], dtype=pl.String)
 
 
 def spelled(value: object) -> str:
@@ -114,8 +116,7 @@ def _same(stored: Any, given: Any) -> bool:
     return both_nan or (stored == given and isinstance(stored, bool) == isinstance(given, bool))
 
 
-def _check_nesting(values: Sequence[Any]) -> None:
-    """Each key becomes a field of every row, so keys count as columns."""
+def _count_fields(values: Sequence[Any]) -> int:
     level, fields = values, 0
     for _ in range(limits.MAX_NESTING + 1):
         objects = [value for value in level if isinstance(value, dict)]
@@ -123,5 +124,5 @@ def _check_nesting(values: Sequence[Any]) -> None:
         level = [item for value in level if isinstance(value, list) for item in value]
         level += [item for value in objects for item in value.values()]
         if not level:
-            return limits.check_shape(len(values), fields)
+            return fields
     raise InputError(f"A value is nested more than {limits.MAX_NESTING} deep. Flatten it.")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
+from assay_shared.errors import InputError
 from assay_workers.files import limits
 from assay_workers.files.header import recognised_header
 
@@ -14,6 +15,7 @@ from assay_workers.files.header import recognised_header
 _SEPARATORS = ("\t", "\x1f", "\x01", " | ", "|", "; ", ";", ", ", ",")
 _ONE_COLUMN = ""
 _DECLARED = re.compile(rb'"?sep=([^\w"\r\n\x80-\xff])"?[,;]*[\r\n]+', re.IGNORECASE)
+_LINE_END = re.compile(rb"[\r\n]")
 _SNIFFED_ROWS = 100
 _SNIFFED_BYTES = 2**18
 
@@ -66,9 +68,15 @@ def sniff(data: bytes, expected: Sequence[str]) -> tuple[Dialect, int]:
     """The dialect, and where the rows start: after Excel's `sep=;` line, if there is one."""
     if declared := _DECLARED.match(data):
         return Dialect(declared[1].decode()), declared.end()
-    sample = data[:_SNIFFED_BYTES].decode(errors="ignore").encode()
+    line_end = _LINE_END.search(data, _SNIFFED_BYTES)
+    sample = data[: line_end.end()] if line_end else data
     present = [separator for separator in _SEPARATORS if separator.encode() in sample]
     best = max([*present, _ONE_COLUMN], key=lambda each: _fit(Dialect(each), sample, expected))
+    if best == _ONE_COLUMN and any(_has_header_in_quotes(sample, s, expected) for s in present):
+        raise InputError(
+            "Each line is one quoted cell, as when a spreadsheet did not split a file that it "
+            "opened. Use the original file, or split it with Text to Columns."
+        )
     return Dialect(best, has_quoting=best != "\t" or not _is_raw_tsv(sample)), 0
 
 
@@ -85,6 +93,12 @@ def _fit(dialect: Dialect, sample: bytes, expected: Sequence[str]) -> tuple[bool
         return False, 0
     evenness = (widths.total() + max(widths.values())) / len(rows)
     return header is not None and len(rows[0]) > 1, evenness
+
+
+def _has_header_in_quotes(sample: bytes, separator: str, expected: Sequence[str]) -> bool:
+    quoted = re.match(rb'"([^"\r\n]+)"[\r\n]', sample)
+    names = quoted[1].decode().split(separator) if quoted else []
+    return len(names) > 1 and recognised_header([names], expected) is not None
 
 
 def _is_raw_tsv(sample: bytes) -> bool:

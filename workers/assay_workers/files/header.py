@@ -120,12 +120,13 @@ def _stands_out(cell: str, column: Sequence[str]) -> bool | None:
     shapes = Counter(_NUMBER.sub("0", other) for other in others)
     if _NUMBER.sub("0", cell) in shapes:
         return False
-    seen_once = sum(count == 1 for count in shapes.values())
-    if shapes.keys() == {"0"} or seen_once <= len(others) / 20:
-        return True  # Numbers, dates, ids or a few labels, and this is none of them.
+    if shapes.keys() == {"0"}:
+        return True
     if sum(map(_is_name, others)) <= len(others) / 2:
-        return _is_name(cell)
-    return None
+        return _is_name(cell)  # The others are sentences.
+    # Dates, ids and labels take few shapes, so another row is unlikely to bring a new one.
+    seen_once = sum(count == 1 for count in shapes.values())
+    return True if seen_once <= len(others) / 20 else None
 
 
 def _is_name(cell: str) -> bool:

@@ -61,15 +61,12 @@ def _with_label_names(table: pl.DataFrame, features: Mapping[str, Any]) -> pl.Da
     for column, feature in features.items():
         match feature:
             case {"_type": "ClassLabel", "names": names}:
-                labels = table[column].to_frame().select(_name_of(pl.first(), names))
+                table = table.with_columns(_name_of(pl.col(column), names))
             case {"feature": {"_type": "ClassLabel", "names": names}}:
-                each = _name_of(pl.element(), names)
-                labels = table[column].to_frame().select(pl.first().list.eval(each))
-            case _:
-                continue
-        table = table.with_columns(labels.to_series())
+                table = table.with_columns(pl.col(column).list.eval(_name_of(pl.element(), names)))
     return table
 
 
 def _name_of(label: pl.Expr, names: list[str]) -> pl.Expr:
-    return label.replace_strict({-1: None, **dict(enumerate(names))}, return_dtype=pl.String)
+    by_number = {-1: None, **dict(enumerate(names))}
+    return label.replace_strict(by_number, default=label.cast(pl.String), return_dtype=pl.String)

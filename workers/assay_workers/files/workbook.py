@@ -34,7 +34,7 @@ def read_workbook(data: bytes, expected: Sequence[str]) -> pl.DataFrame:
         sheet.name: rows
         for sheet in book.sheets_metadata
         if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
-        if (rows := _filled_rows(book.get_sheet_by_name(sheet.name).to_python()))
+        if (rows := _filled_rows(book, sheet.name))
     }
     rows = _only_table(sheets, expected)
     sample = _sample(rows)
@@ -56,7 +56,8 @@ def _check_size(data: bytes) -> None:
                 limits.check_shape(row + 1, column + 1)
 
 
-def _filled_rows(rows: Sheet) -> Sheet:
+def _filled_rows(book: CalamineWorkbook, sheet: str) -> Sheet:
+    rows = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python()
     return [list(map(_value, row)) for row in rows if any(str(cell).strip() for cell in row)]
 
 

@@ -116,7 +116,12 @@ def _workbook(table: pl.DataFrame) -> bytes:
 
 
 def _binary(write: Callable[[pl.DataFrame, io.BytesIO], object], table: pl.DataFrame) -> bytes:
-    write(table, output := io.BytesIO())
+    try:
+        write(table, output := io.BytesIO())
+    except pl.exceptions.PolarsError as error:
+        raise InputError(
+            f"The format cannot hold one of the columns ({error}). End the name in .jsonl."
+        ) from None
     return output.getvalue()
 
 
