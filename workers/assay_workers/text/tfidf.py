@@ -25,15 +25,18 @@ class Sparse(NamedTuple):
 
 def count_tokens(tokens: Tokens, known: Ints) -> Sparse:
     """How often each text has each of the `known` tokens. Others are left out."""
-    column_of = np.full(len(tokens.lexicon), -1, np.int32)
-    column_of[known] = np.arange(len(known))
-    return _count(tokens.ids, tokens.starts, tokens.ends, column_of, len(known))
+    return count_terms(tokens.ids, tokens.starts, tokens.ends, known, len(tokens.lexicon))
 
 
+@kernel
 def inverse_frequencies(counts: Sparse) -> Floats:
-    """Smoothed as in scikit-learn: as if one more text held every token."""
-    texts_with = np.bincount(counts.columns, minlength=counts.width)
-    return 1 + np.log((1 + counts.height) / (1 + texts_with))
+    """Smoothed as in scikit-learn: as if one more text held every term."""
+    texts_with, weights = np.ones(counts.width), np.empty(counts.width)
+    for column in counts.columns:
+        texts_with[column] += 1
+    for column in range(counts.width):
+        weights[column] = 1 + np.log(len(counts.bounds) / texts_with[column])
+    return weights
 
 
 @kernel
@@ -54,7 +57,11 @@ def weigh(counts: Sparse, weights: Floats) -> Sparse:
 
 
 @kernel
-def _count(ids: Ints, starts: Ints, ends: Ints, column_of: Ints, width: int) -> Sparse:
+def count_terms(ids: Ints, starts: Ints, ends: Ints, known: Ints, terms: int) -> Sparse:
+    """Count the `known` terms in each `ids[start:end]`. Ids are under `terms`."""
+    column_of, width = np.full(terms, -1, np.int32), len(known)
+    for column in range(width):
+        column_of[known[column]] = column
     most = 0
     for text in range(len(starts)):
         most += ends[text] - starts[text]
@@ -64,8 +71,8 @@ def _count(ids: Ints, starts: Ints, ends: Ints, column_of: Ints, width: int) -> 
     used = 0
     for text in range(len(starts)):
         first = used
-        for token in ids[starts[text] : ends[text]]:
-            column = column_of[token]
+        for term in ids[starts[text] : ends[text]]:
+            column = column_of[term]
             if column < 0:
                 continue
             if latest[column] < first:
