@@ -41,6 +41,7 @@ CLEANERS = Family(
         "validate": f"{_CLEANERS}.validate:validate",
         "exact_duplicates": f"{_CLEANERS}.exact_duplicates:exact_duplicates",
         "near_duplicates": f"{_CLEANERS}.near_duplicates:near_duplicates",
+        "thin_near_duplicates": f"{_CLEANERS}.thin_near_duplicates:thin_near_duplicates",
         "semantic_duplicates": f"{_CLEANERS}.semantic_duplicates:semantic_duplicates",
         "junk": f"{_CLEANERS}.junk:junk",
         "resolve_conflicts": f"{_CLEANERS}.resolve_conflicts:resolve_conflicts",
