@@ -22,6 +22,7 @@ class ArtifactStore:
     """A file is named by the hash of its bytes, and a job's result by the hash of the job."""
 
     def __init__(self, url: str) -> None:
+        self.url = url
         try:
             self._files, self._root = fsspec.url_to_fs(url)
         except (ImportError, ValueError) as error:

@@ -33,6 +33,11 @@ class ServiceError(AssayError):
     """The broker, the database or the artifact store cannot be used."""
 
 
+def describe(error: BaseException) -> str:
+    """Assay's own messages stand alone; any other needs its type to make sense."""
+    return str(error) if isinstance(error, AssayError) else f"{type(error).__name__}: {error}"
+
+
 @contextmanager
 def under(*place: str | int) -> Iterator[None]:
     """Say where in the suite the input errors of a block belong."""

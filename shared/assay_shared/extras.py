@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from assay_shared.errors import InputError
 
 MODULES = {
-    "fleet": ("celery", "redis", "psycopg"),
+    "fleet": ("celery", "redis", "psycopg", "flower", "psutil"),
     "embeddings": ("sentence_transformers", "torch"),
     "peers": ("cleanlab", "semhash", "sklearn"),
 }

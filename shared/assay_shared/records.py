@@ -62,7 +62,8 @@ class TextCounts(Model):
 class TrainingRows(Model):
     """A dataset's training split, or one version of it."""
 
-    hash: str
+    file: str
+    """Every labelled row, held-out ones included. An artifact's name is a hash of its content."""
     available: int
     rows: int
     """In each seed's sample."""
@@ -73,20 +74,19 @@ class TrainingRows(Model):
 class DatasetFacts(Model):
     classes: list[str]
     class_rows: list[int]
-    """By class, in the training split."""
-    only_in_test: list[str]
-    merged_labels: dict[str, str]
-    unlabelled_rows: int
+    """This and the next three describe the whole training file. Lengths are in characters."""
+    texts: TextCounts
+    median_length: int
+    longest: int
     train: TrainingRows
     versions: dict[str, TrainingRows]
-    held_out: bool
+    split: str
+    """`given`, or what the test rows were held out by: `class`, `group` or `time`."""
     test_available: int
     test_overlap: int
     test_rows: int
     reviewed_rows: int
     test: str
-    whole: str
-    """The training file's labelled rows, held-out ones included."""
     notes: list[str]
 
 
@@ -124,8 +124,8 @@ class Hygiene(Model):
     changes: list[Change]
     fates: list[Fate]
     detection: list[Detection]
-    false_alarms: int
     source_rows_lost: int
+    """Distinct undamaged rows of which no copy is left under its label."""
     largest_class_loss: float
     """The largest share of a class's distinct source rows that was dropped or relabelled."""
 
@@ -173,6 +173,8 @@ class Dispute(Model):
     disputed_rows: int
     labels: str
     """The test labels as the other side has them; null where it only doubts the given one."""
+    decisions: str | None
+    """What a cleaner made of the whole file."""
 
 
 class DisputeRecord(Dispute):
@@ -182,8 +184,33 @@ class DisputeRecord(Dispute):
     reused: bool
 
 
+class NoiseRate(Model):
+    """The estimated share of a training file's labels that are wrong, with a 95% interval."""
+
+    rate: float
+    low: float
+    high: float
+
+
+class Noise(Model):
+    label_noise: NoiseRate | None
+    """Null if there are too few rows to learn two classes."""
+
+
+class NoiseRecord(Noise):
+    record_type: Literal["noise"] = "noise"
+    dataset: str
+    reused: bool
+
+
 Record = Annotated[
-    RunRecord | StageRecord | DatasetRecord | HygieneRecord | FitRecord | DisputeRecord,
+    RunRecord
+    | StageRecord
+    | DatasetRecord
+    | HygieneRecord
+    | FitRecord
+    | DisputeRecord
+    | NoiseRecord,
     Field(discriminator="record_type"),
 ]
 

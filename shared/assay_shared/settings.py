@@ -1,9 +1,13 @@
 """The `ASSAY_*` environment variables. With none set, everything runs on this machine."""
 
+import os
 from pathlib import Path
 
-from pydantic import SecretStr
+from pydantic import PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from assay_shared.errors import InputError
+from assay_shared.extras import require
 
 
 class Settings(BaseSettings):
@@ -14,6 +18,35 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     artifacts_url: SecretStr | None = None
     data_dir: Path | None = None
+    threads: PositiveInt | None = None
+
+    @classmethod
+    def read(cls) -> "Settings":
+        try:
+            return cls()
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise InputError(f"ASSAY_{str(first['loc'][0]).upper()}: {first['msg']}.") from None
+
+    def broker(self) -> str:
+        """The fleet's Redis, if all that a fleet needs is set."""
+        require("fleet", "A fleet")
+        if not (self.broker_url and self.database_url):
+            raise InputError(
+                "A fleet needs both ASSAY_BROKER_URL and ASSAY_DATABASE_URL. "
+                "`make fleet` starts one on this machine."
+            )
+        url = self.broker_url.get_secret_value()
+        if not url.startswith(("redis://", "rediss://")):
+            raise InputError("ASSAY_BROKER_URL must look like redis://:password@host:6379/0.")
+        return url
+
+    def cores(self) -> int:
+        """Slurm and taskset may allow fewer than the machine has."""
+        allowed = (
+            len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        )
+        return self.threads or allowed or 1
 
     def database(self) -> str:
         if self.database_url:

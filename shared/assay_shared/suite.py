@@ -65,7 +65,7 @@ class Dataset(UserModel):
     hub: str | None = None
     config: str | None = None
     revision: str | None = None
-    split: str = "train"
+    split: str | None = None
     test_split: str | None = None
 
     text: OneOrMore[str] = Field(default_factory=lambda: ["text"])
@@ -75,7 +75,7 @@ class Dataset(UserModel):
     time: str | None = None
     single_label: bool = False
 
-    holdout: Annotated[float, Field(gt=0, lt=1)] = 0.2
+    holdout: Annotated[float, Field(gt=0, lt=1)] | None = None
     sampling: Sampling | None = None
     row_limit: PositiveInt | None = None
     row_offset: NonNegativeInt | None = None
@@ -95,7 +95,7 @@ class Dataset(UserModel):
         ]
         for applies, keys, problem in rules:
             for key in keys.split():
-                if applies and key in self.model_fields_set and getattr(self, key):
+                if applies and getattr(self, key):
                     raise wrong_at(key, f"`{key}` {problem}.")
         return self
 
@@ -117,9 +117,9 @@ class Combination(UserModel):
     """One entry of `matrix`. A key that is left out means all that the suite lists."""
 
     dataset: OneOrMore[Name] | None = None
-    defects: OneOrMore[Name] | None = None
-    cleaner: OneOrMore[Name] | None = None
-    probe: OneOrMore[Name] | None = None
+    defects: OneOrMore[Choice] | None = None
+    cleaner: OneOrMore[Choice] | None = None
+    probe: OneOrMore[Choice] | None = None
     seed: OneOrMore[Seed] | None = None
 
 
@@ -161,5 +161,6 @@ class Suite(UserModel):
     compare: list[Pair] = Field(default_factory=list)
     margin: Annotated[float, Field(ge=0, lt=1)] = 0.01
     gate: Gate | None = None
+    estimate_noise: bool = False
     row_text: bool = True
     tags: Tags = Field(default_factory=dict)

@@ -14,7 +14,7 @@ from sqlmodel import Session, col, select
 from assay_shared.errors import InputError, ServiceError
 from assay_shared.ledger.engine import migrate, open_engine
 from assay_shared.ledger.tables import Run, StoredRecord, Unit, UnitState
-from assay_shared.records import SCHEMA_VERSION, Record
+from assay_shared.records import SCHEMA_VERSION, Record, RunStatus
 
 LEASE = timedelta(seconds=60)
 MAX_ATTEMPTS = 3
@@ -67,6 +67,10 @@ class Transaction:
         if run is None:
             raise InputError(f"The ledger has no run {run_id!r}. Its id is in its results.json.")
         return run
+
+    def standing(self, run_id: str) -> tuple[str | None, RunStatus | None]:
+        """A run's stage and status, without loading its plan."""
+        return self._session.exec(select(Run.stage, Run.status).where(Run.id == run_id)).one()
 
     def units(self, run_id: str, *states: UnitState) -> Sequence[Unit]:
         chosen = select(Unit).where(Unit.run_id == run_id, col(Unit.state).in_(states))

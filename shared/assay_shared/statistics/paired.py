@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from assay_shared.arrays import Floats, Ints
+from assay_shared.arrays import Ints
 from assay_shared.statistics.metrics import difference
 from assay_shared.suite import Metric
 
@@ -21,7 +21,6 @@ class Effect:
     seed_variance: float
     row_variance: float
     degrees_of_freedom: float
-    by_row: Floats
 
     @property
     def error(self) -> float:
@@ -63,12 +62,12 @@ def two_way_t(metric: Metric, labels: Ints, ours: Ints, theirs: Ints, clusters: 
     satterthwaite = (seed_variance + row_variance) ** 2 / (
         seed_variance**2 / seed_freedom + row_variance**2 / row_freedom
     )
-    return Effect(float(by_seed.mean()), seed_variance, row_variance, satterthwaite, by_row)
+    return Effect(float(by_seed.mean()), seed_variance, row_variance, satterthwaite)
 
 
-def no_effect(rows: int) -> Effect:
+def no_effect() -> Effect:
     """Between arms that have the very same training rows, on any test set."""
-    return Effect(0.0, 0.0, 0.0, 1.0, np.zeros(rows))
+    return Effect(0.0, 0.0, 0.0, 1.0)
 
 
 def mcnemar(only_ours: int, only_theirs: int) -> float:

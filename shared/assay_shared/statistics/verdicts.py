@@ -1,14 +1,12 @@
 """From effects to verdicts."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal
 
 import numpy as np
 
+from assay_shared.results import Verdict
 from assay_shared.statistics.paired import ALPHA, Effect
 from assay_shared.suite import Metric
-
-Verdict = Literal["helped", "harmed", "no_harm", "inconclusive"]
 
 MIN_SEEDS = 5
 """With fewer, the test calls too many differences real."""

@@ -18,19 +18,28 @@ _PLAIN_NUMBER = r"^[-+][0-9]+(\.[0-9]+)?$"
 
 
 def write_table(table: pl.DataFrame, location: str, *, for_spreadsheet: bool = False) -> None:
-    """Write to a path or an fsspec URL, making its folder if need be.
+    """Write to a path or an fsspec URL, making its folder if need be."""
+    check_writable(location)
+    data = encode_table(table, location, for_spreadsheet=for_spreadsheet)
+    with storage.naming(location):
+        storage.save(data, location)
+
+
+def encode_table(table: pl.DataFrame, name: str, *, for_spreadsheet: bool = False) -> bytes:
+    """The content of a file of that name.
 
     `for_spreadsheet` is for CSV and TSV that people will open: a text that would run as a formula
     gets a leading apostrophe, and a byte-order mark tells Excel the encoding.
     """
-    check_writable(location)
-    ending = storage.ending(location)
-    with storage.naming(location):
+    ending = storage.ending(name)
+    with storage.naming(name):
         if ending in _SEPARATORS:
-            data = _delimited(table, _SEPARATORS[ending], for_spreadsheet)
-        else:
-            data = _WRITERS[ending](table)
-        storage.save(data, location)
+            return _delimited(table, _SEPARATORS[ending], for_spreadsheet)
+        return _WRITERS[ending](table)
+
+
+def implies_fasttext(location: str) -> bool:
+    return _WRITERS.get(storage.ending(location)) is write_fasttext
 
 
 def check_writable(location: str, columns: Sequence[str] | None = None) -> None:
@@ -44,7 +53,7 @@ def check_writable(location: str, columns: Sequence[str] | None = None) -> None:
             raise InputError("Only text formats are packed with gzip. Leave out the .gz.")
         if storage.is_folder(location):
             raise InputError("It is a folder. Name a file.")
-        if columns is not None and _WRITERS.get(ending) is write_fasttext:
+        if columns is not None and implies_fasttext(location):
             check_fasttext_columns(columns)
 
 

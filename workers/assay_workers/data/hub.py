@@ -1,0 +1,31 @@
+"""Datasets on the Hugging Face Hub."""
+
+import polars as pl
+
+from assay_shared.errors import InputError
+from assay_shared.suite import Dataset
+from assay_workers.data.tables import Table, Tables, choose_splits
+from assay_workers.files.huggingface import from_dataset
+
+HUB_ID = r"\w[\w.-]*/\w[\w.-]*"
+
+
+def download(dataset: Dataset) -> Tables:
+    import datasets
+
+    datasets.disable_progress_bars()
+    hub_id = dataset.hub or dataset.name
+    try:
+        splits = datasets.load_dataset(hub_id, dataset.config, revision=dataset.revision)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(
+            f"Cannot load {hub_id} from the Hugging Face Hub: {error} Without internet, set "
+            f"ASSAY_DATA_DIR to a folder that holds {dataset.name}/train.jsonl.gz."
+        ) from None
+
+    def table(split: str) -> Table:
+        rows: pl.DataFrame = from_dataset(splits[split])
+        return Table(f"{hub_id} ({split})", rows)
+
+    train, test = choose_splits(dataset, list(splits))
+    return Tables(table(train), table(test) if test else None)

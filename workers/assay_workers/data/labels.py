@@ -1,0 +1,117 @@
+"""Labels of any type as named classes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import polars as pl
+
+from assay_shared.arrays import Ints
+from assay_shared.errors import InputError
+
+MAX_CLASSES = 20_000
+
+_LIST_SEPARATORS = re.compile(r"\s*[,;|]\s*")
+_LIST_PUNCTUATION = "[]'\" "
+
+
+def label_names(labels: pl.Series, single_label: bool = False) -> pl.Series:
+    """Each label as it was typed, less the space around it. A blank one is null."""
+    name = labels.name
+    if isinstance(labels.dtype, pl.Enum):
+        return labels
+    if isinstance(labels.dtype, pl.List | pl.Array):
+        lists = labels.cast(pl.List(labels.dtype.inner))
+        if (lists.list.len() > 1).any():
+            raise _multi_label(name, lists.filter(lists.list.len() > 1)[0].to_list())
+        labels = lists.list.first()
+    if labels.dtype.is_nested() or labels.dtype == pl.Binary:
+        raise InputError(f"The column {name!r} holds {labels.dtype}, which cannot be labels.")
+    if labels.dtype.is_float():
+        # pandas turns whole numbers into floats as soon as one is missing.
+        labels = labels.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    names = labels.cast(pl.String).str.strip_chars().replace("", None)
+    if not single_label and (example := _list_among(names.drop_nulls().unique().sort())):
+        escape = " If each of these is one class, say `single_label: true` or --single-label."
+        raise _multi_label(name, example, escape)
+    return names
+
+
+def _multi_label(column: str, example: object, escape: str = "") -> InputError:
+    return InputError(
+        f"This is multi-label data: the column {column!r} gives some rows several labels, such as "
+        f"{example!r:.80}. Assay measures tasks with one label a row, so keep one for each.{escape}"
+    )
+
+
+def _list_among(names: Iterable[str]) -> str | None:
+    """A name that lists other labels. Those of a hierarchy, like 'a|b', have no part that moves."""
+    split = {
+        name: [part.strip(_LIST_PUNCTUATION).casefold() for part in _LIST_SEPARATORS.split(name)]
+        for name in names
+    }
+    alone = {parts[0] for parts in split.values() if len(parts) == 1}
+    leading = {parts[0] for parts in split.values()}
+    moving = leading & {part for parts in split.values() for part in parts[1:]}
+    for name, parts in split.items():
+        words = parts if len(parts) > 1 else name.casefold().split()
+        spaced_tags = len(parts) == 1 and len(words) > 2
+        made_of_labels = (len(parts) > 1 or spaced_tags) and alone.issuperset(words)
+        bracketed = name.startswith("[") and name.endswith("]")
+        if made_of_labels or (len(parts) > 1 and (bracketed or len(moving) > 1)):
+            return name
+    return None
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Labels that differ only by case or spacing are one class, under its commonest spelling."""
+
+    type: pl.Enum
+    respelled: dict[str, str]
+
+    @classmethod
+    def of(cls, columns: list[pl.Series]) -> "Classes":
+        counts: Counter[str] = Counter()
+        for labels in columns:
+            counts.update(dict(labels.drop_nulls().rename("label").value_counts().iter_rows()))
+        if len(counts) > MAX_CLASSES:
+            raise InputError(
+                f"There are {len(counts):,} different labels, and the limit is {MAX_CLASSES:,}. "
+                "Is this the label column?"
+            )
+        spelling: dict[str, str] = {}
+        for name in sorted(counts, key=lambda name: (-counts[name], name)):
+            spelling.setdefault(folded(name), name)
+        declared = columns[0].dtype.categories if isinstance(columns[0].dtype, pl.Enum) else []
+        place = {name: place for place, name in enumerate(declared)}
+        names = sorted(
+            spelling.values(), key=lambda name: (place.get(name, len(place)), _natural(name))
+        )
+        chosen = {name: spelling[folded(name)] for name in sorted(counts)}
+        return cls(pl.Enum(names), {name: new for name, new in chosen.items() if new != name})
+
+    def apply(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.with_columns(
+            pl.col("label").cast(pl.String).replace(self.respelled).cast(self.type)
+        )
+
+
+def folded(name: str) -> str:
+    return " ".join(name.casefold().split())
+
+
+def _natural(name: str) -> tuple[float, str]:
+    """Sorts 2 before 10."""
+    return (float(name) if re.fullmatch(r"-?\d+(\.\d+)?", name, re.ASCII) else float("inf"), name)
+
+
+def class_names(labels: pl.Series) -> list[str]:
+    assert isinstance(labels.dtype, pl.Enum)
+    return labels.dtype.categories.to_list()
+
+
+def class_numbers(labels: pl.Series) -> Ints:
+    """Each label's place in `class_names`, or -1 for a null."""
+    return labels.to_physical().cast(pl.Int32).fill_null(-1).to_numpy(writable=True)

@@ -1,0 +1,96 @@
+"""Datasets that need no download: the user's own files, and the folder ASSAY_DATA_DIR."""
+
+import re
+from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
+
+import polars as pl
+from pydantic import TypeAdapter, ValidationError
+
+from assay_shared.errors import InputError, SuiteError, suggest, under
+from assay_shared.suite import Dataset
+from assay_workers.data.catalog import CATALOG, with_catalog_defaults
+from assay_workers.data.hub import HUB_ID
+from assay_workers.data.tables import Table, Tables, choose_splits
+from assay_workers.files.read import find_column, read_table
+
+_SPLIT_ENDING = ".jsonl.gz"
+
+
+def read_local(dataset: Dataset, folder: Path, data_dir: Path | None) -> Tables | None:
+    """The dataset's tables, or None if it is to come from the Hub."""
+    if dataset.train:
+        return _read_own_files(dataset, dataset.train, folder)
+    if data_dir:
+        if not data_dir.is_dir():
+            raise InputError(f"ASSAY_DATA_DIR is {data_dir}, which is not a folder.")
+        # Another config or revision is other data, so it must not be answered by the plain copy.
+        parts = (dataset.hub or dataset.name, dataset.config, dataset.revision)
+        copy = data_dir.joinpath(*filter(None, parts))
+        if any(copy.glob(f"*{_SPLIT_ENDING}")):
+            return _read_copy(with_catalog_defaults(dataset), copy)
+    if dataset.hub and not re.fullmatch(HUB_ID, dataset.hub):
+        raise SuiteError(f"{dataset.hub!r} is not a Hub id, such as 'SetFit/sst2'.", "hub")
+    if not (dataset.hub or dataset.name in CATALOG or re.fullmatch(HUB_ID, dataset.name)):
+        copies = (
+            [path.parent.name for path in data_dir.glob(f"*/*{_SPLIT_ENDING}")] if data_dir else []
+        )
+        raise InputError(
+            f"Unknown dataset {dataset.name!r}. {suggest(dataset.name, [*CATALOG, *sorted(copies)])} "
+            "For your own file give `name` and `train`; for the Hub, an id such as 'SetFit/sst2'."
+        )
+    return None
+
+
+def read_file(location: str, folder: Path, columns: list[str]) -> Table:
+    """Read a URL, or a path that is relative to `folder`."""
+    if "://" in location:
+        name = PurePosixPath(urlsplit(location).path).name
+        return Table(name, read_table(location, expected=columns))
+    path = folder / Path(location).expanduser()
+    return Table(path.name, read_table(str(path), expected=columns))
+
+
+def _read_own_files(dataset: Dataset, train: str, folder: Path) -> Tables:
+    columns = [*dataset.text, dataset.label]
+
+    def read(location: str, *place: str, columns: list[str] = columns) -> Table:
+        with under(*place):
+            return read_file(location, folder, columns)
+
+    return Tables(
+        read(train, "train"),
+        read(dataset.test, "test") if dataset.test else None,
+        {name: read(file, "versions", name) for name, file in dataset.versions.items()},
+        read(dataset.reviewed, "reviewed", columns=["row"]) if dataset.reviewed else None,
+    )
+
+
+def _read_copy(dataset: Dataset, copy: Path) -> Tables:
+    files = {path.name.removesuffix(_SPLIT_ENDING): path for path in copy.glob(f"*{_SPLIT_ENDING}")}
+    classes = _class_names(copy / "classes.json")
+
+    def read(split: str) -> Table:
+        rows = read_table(str(files[split]))
+        label = find_column(rows.columns, dataset.label)
+        if classes and rows[label].dtype.is_integer():
+            if not rows[label].is_between(-1, len(classes) - 1).all():
+                raise InputError(f"{files[split]} has labels that classes.json has no name for.")
+            names = {-1: None, **dict(enumerate(classes))}  # The Hub marks a hidden label with -1.
+            rows = rows.with_columns(
+                pl.col(label).replace_strict(names, return_dtype=pl.Enum(classes))
+            )
+        return Table(f"{dataset.name} ({split})", rows)
+
+    train, test = choose_splits(dataset, sorted(files))
+    return Tables(read(train), read(test) if test else None)
+
+
+def _class_names(path: Path) -> list[str]:
+    try:
+        names = TypeAdapter(list[str]).validate_json(path.read_bytes()) if path.exists() else []
+    except ValidationError:
+        raise InputError(f"{path} must be a JSON list of the classes' names.") from None
+    if len(set(names)) < len(names):
+        raise InputError(f"{path} gives two classes the same name.")
+    return names

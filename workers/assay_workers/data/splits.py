@@ -1,0 +1,133 @@
+"""A dataset's labelled rows, checked and stored, before any are held out or sampled."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from assay_shared.artifacts import ArtifactStore
+from assay_shared.errors import InputError, SuiteError, under
+from assay_shared.suite import Dataset
+from assay_shared.validation import Model
+from assay_workers.data.columns import select_rows
+from assay_workers.data.labels import Classes
+from assay_workers.data.review import read_review
+from assay_workers.data.tables import Table, Tables
+
+_LISTED = 10
+
+
+class StoredSplits(Model):
+    train: str
+    test: str | None
+    versions: dict[str, str]
+    reviewed: str | None
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Splits:
+    """Tables of `select_rows`' columns, whose labels are of one Enum type and never null."""
+
+    train: pl.DataFrame
+    test: pl.DataFrame | None
+    versions: dict[str, pl.DataFrame]
+    reviewed: pl.DataFrame | None
+    notes: list[str]
+
+    def store(self, store: ArtifactStore) -> StoredSplits:
+        return StoredSplits(
+            train=store.put_table(self.train),
+            test=None if self.test is None else store.put_table(self.test),
+            versions={name: store.put_table(rows) for name, rows in self.versions.items()},
+            reviewed=None if self.reviewed is None else store.put_table(self.reviewed),
+            notes=self.notes,
+        )
+
+
+def make_splits(tables: Tables, dataset: Dataset) -> Splits:
+    notes: list[str] = []
+    given = select_rows(tables.train, dataset)
+    train = given.slice(dataset.row_offset or 0, dataset.row_limit)
+    if train.is_empty():
+        raise InputError(
+            f"{tables.train.name} has {len(given):,} rows, and none is left to train on."
+        )
+    train = _labelled(train, tables.train, dataset, notes)
+    versions = {}
+    for name, table in tables.versions.items():
+        with under("versions", name):
+            rows = select_rows(table, dataset).slice(dataset.row_offset or 0, dataset.row_limit)
+            versions[name] = _labelled(rows, table, dataset, notes)
+    tests = []
+    if tables.test:
+        rows = select_rows(tables.test, dataset, optional=frozenset({"id", "group"}))
+        _refuse_hidden_labels(rows, tables.test)
+        tests.append(_labelled(rows, tables.test, dataset, notes))
+
+    with under("label"):
+        classes = Classes.of([rows["label"] for rows in (train, *tests, *versions.values())])
+        train = classes.apply(train)
+        require_classification(train, tables.train.name, dataset.label)
+    test = classes.apply(tests[0]) if tests else None
+    if test is not None and not set(test["label"].unique()) & set(train["label"].unique()):
+        examples = " against ".join(repr(rows["label"][0]) for rows in (test, train))
+        raise InputError(f"No test label is a training label ({examples}). Spell them alike.")
+    if classes.respelled:
+        pairs = [f"{old!r} as {new!r}" for old, new in classes.respelled.items()]
+        notes.append(f"Labels that differ only by case or spacing are one class: {listed(pairs)}.")
+    with under("reviewed"):
+        reviewed = read_review(tables.reviewed, classes) if tables.reviewed else None
+    versions = {name: classes.apply(rows) for name, rows in versions.items()}
+    return Splits(train, test, versions, reviewed, notes)
+
+
+def require_classification(rows: pl.DataFrame, file: str, column: str) -> None:
+    classes = rows["label"].n_unique()
+    if classes < 2:
+        raise InputError(
+            f"{file}: every row has the label {rows['label'][0]!r:.80}. Two are needed."
+        )
+    if classes > max(len(rows) / 2, 20):
+        raise InputError(
+            f"{file}: the column {column!r} has {classes:,} values in {len(rows):,} rows. Those look "
+            "like ids, scores or free text, and Assay measures classification. Name another column."
+        )
+
+
+def listed(items: list[str]) -> str:
+    more = f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else ""
+    return ", ".join(items[:_LISTED]) + more
+
+
+def _labelled(rows: pl.DataFrame, table: Table, dataset: Dataset, notes: list[str]) -> pl.DataFrame:
+    notes += _spill_notes(table, dataset)
+    numbers = rows.filter(pl.col("label").is_null())["number"]
+    if len(numbers) == len(rows):
+        raise SuiteError(f"{table.name} has no row with a label in {dataset.label!r}.", "label")
+    if len(numbers):
+        notes.append(
+            f"{table.name}: {len(numbers):,} of {len(rows):,} rows have nothing in the column "
+            f"{dataset.label!r} and were dropped as invalid (row {listed(numbers.cast(pl.String).to_list())})."
+        )
+    return rows.drop_nulls("label")
+
+
+def _spill_notes(table: Table, dataset: Dataset) -> list[str]:
+    """A few cells in unnamed columns are most often text that was cut at a separator."""
+    unnamed = table.rows.select(pl.col(r"^column_\d+$").exclude(*dataset.text, dataset.label))
+    sparse = [cells.is_not_null() for cells in unnamed if cells.count() < len(cells) / 4]
+    if not sparse:
+        return []
+    numbers = (pl.select(pl.any_horizontal(sparse)).to_series().arg_true() + 1).cast(pl.String)
+    return [
+        f"{table.name}: {len(numbers):,} rows spill into columns without a name, so their text may "
+        f"be cut short (row {listed(numbers.to_list())}). Those cells are kept, but not read as text."
+    ]
+
+
+def _refuse_hidden_labels(rows: pl.DataFrame, table: Table) -> None:
+    if (rows["label"].cast(pl.String).fill_null("-1") == "-1").all():
+        raise InputError(
+            f"{table.name} cannot be tested on: every label is -1 or blank. Use the validation "
+            "split, with `test_split: validation` or as the `test` file."
+        )
