@@ -5,16 +5,19 @@ family offers (such as `seed`), and the rest are its options.
 """
 
 import inspect
+import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from importlib.metadata import entry_points
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Literal, get_type_hints
 
 from pydantic import ConfigDict, JsonValue, create_model
 
 from assay_shared.choice import Choice
-from assay_shared.errors import SuiteError, suggest, under
+from assay_shared.errors import PluginError, SuiteError, describe, suggest, under
 from assay_shared.extras import require
 from assay_shared.validation import UserModel, validate
 
@@ -31,7 +34,19 @@ class Plugin:
     def __call__(self, *given: object, **offered: object) -> Any:
         """Call the function with its options, and with what it asks for of `offered`."""
         wanted = {name: value for name, value in offered.items() if self.takes(name)}
-        return self.function(*given, **wanted, **dict(self.options))
+        try:
+            return self.function(*given, **wanted, **dict(self.options))
+        except Exception as error:
+            if self.origin == "built_in":
+                raise
+            raise PluginError(f"{self.name} raised {describe(error)}{self._line(error)}") from error
+
+    def _line(self, error: Exception) -> str:
+        file = self.function.__code__.co_filename
+        own = [
+            frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file
+        ]
+        return f" ({Path(file).name}, line {own[-1].lineno})" if own else ""
 
     def takes(self, parameter: str) -> bool:
         return parameter in inspect.signature(self.function).parameters
@@ -49,6 +64,8 @@ class Family:
     entry_point_group: str
     built_in: Mapping[str, str]
     offered: frozenset[str]
+    private: tuple[str, ...] = ()
+    """What is offered to built-ins alone."""
     recipes: Mapping[str, str] = field(default_factory=dict)
     """Functions from options to a list of choices."""
     extras: Mapping[str, str] = field(default_factory=dict)
@@ -71,36 +88,41 @@ class Family:
             return [plugin for step in steps for plugin in self.resolve(step)]
         function, origin = self._load(choice.name)
         options = validate(_options_model(function, self.offered, 1), choice.options)
-        return [Plugin(choice.name, function, options, origin)]
+        plugin = Plugin(choice.name, function, options, origin)
+        if origin != "built_in" and (secret := next(filter(plugin.takes, self.private), None)):
+            raise SuiteError(f"Only Assay's own controls may have the parameter {secret!r}.")
+        return [plugin]
 
     def origin(self, name: str) -> Origin:
         if name in self.built_in or name in self.recipes:
             return "built_in"
         return "import_path" if ":" in name else "entry_point"
 
+    def names(self) -> list[str]:
+        installed = entry_points(group=self.entry_point_group).names
+        return sorted({*self.built_in, *self.recipes, *installed})
+
+    def knows(self, name: str) -> bool:
+        return self.origin(name) != "entry_point" or name in self.names()
+
     def _load(self, name: str) -> tuple[Callable[..., Any], Origin]:
+        if not self.knows(name):
+            raise SuiteError(f"Unknown {self.noun} {name!r}. {suggest(name, self.names())}")
         origin = self.origin(name)
         if name in self.extras:
             require(self.extras[name], f"The {self.noun} {name!r}")
         if origin == "built_in":
             return resolve_name(self.built_in[name]), origin
-        path = name if origin == "import_path" else self._installed(name)
+        path = name
+        if origin == "entry_point":
+            path = entry_points(group=self.entry_point_group)[name].value
         try:
             function = resolve_name(path)
         except (Exception, SystemExit) as error:  # Importing runs the plug-in's own code.
-            raise SuiteError(f"Cannot import {path}: {type(error).__name__}: {error}") from None
+            raise SuiteError(f"Cannot import {path}: {describe(error)}") from None
         if not inspect.isfunction(function):
             raise SuiteError(f"{path} must be a function.")
         return function, origin
-
-    def _installed(self, name: str) -> str:
-        from importlib.metadata import entry_points
-
-        installed = entry_points(group=self.entry_point_group)
-        if name not in installed.names:
-            known = sorted({*self.built_in, *self.recipes, *installed.names})
-            raise SuiteError(f"Unknown {self.noun} {name!r}. {suggest(name, known)}")
-        return installed[name].value
 
 
 @cache

@@ -29,6 +29,7 @@ CLEANERS = Family(
     noun="cleaner",
     entry_point_group="assay.cleaners",
     offered=frozenset({"seed", "truth", "other_kept"}),
+    private=("truth", "other_kept"),
     recipes={
         "none": f"{_CLEANERS}.recipes:none",
         "keep_first": f"{_CLEANERS}.recipes:keep_first",

@@ -8,10 +8,12 @@ from assay_workers.text.equality import TRIMMED
 
 def vote(rows: pl.DataFrame, *, unanimous: bool = False) -> pl.DataFrame:
     """Keep one row of each text, under its commonest label. A tie drops them all."""
-    counted = rows.with_columns(group=pl.col("row").first().over(TRIMMED)).with_columns(
-        votes=pl.len().over("group", "label"), voters=pl.len().over("group")
+    counted = (
+        rows.with_columns(group=pl.col("row").first().over(TRIMMED))
+        .with_columns(votes=pl.len().over("group", "label"), voters=pl.len().over("group"))
+        .with_columns(most=pl.col("votes").max().over("group"))
     )
-    votes, most = pl.col("votes"), pl.col("votes").max().over("group")
+    votes, most = pl.col("votes"), pl.col("most")
     leads = (votes == most) & ((votes == most).sum().over("group") == most)
     wins = votes == pl.col("voters") if unanimous else leads
     return (

@@ -41,6 +41,8 @@ def damage(
         damaged = _checked(result, current, kind.name)
         additions.append(damaged.filter("added"))
         current = current.update(damaged.remove("added"), on="row")
+    undone = (pl.col("text") == source["text"]) & (pl.col("label") == source["label"])
+    current = current.with_columns(defect=pl.when(~undone).then("defect"))
     rows = pl.concat([current, *additions]).rename({"row": "origin"})
     if shuffle:
         return rows[np.random.default_rng(derive_seed(seed, "order")).permutation(len(rows))]
@@ -50,7 +52,10 @@ def damage(
 def _checked(result: object, given: pl.DataFrame, name: str) -> pl.DataFrame:
     if not isinstance(result, pl.DataFrame) or "added" not in result.columns:
         raise PluginError(f"The defects {name!r} must return added(rows) or replaced(rows).")
-    damaged = result.with_columns(defect=pl.lit(name)).select(given.columns).cast(given.schema)
+    try:
+        damaged = result.with_columns(defect=pl.lit(name)).select(given.columns).cast(given.schema)
+    except pl.exceptions.PolarsError:
+        raise PluginError(f"The defects {name!r} returned labels that are not classes.") from None
     in_place = damaged.remove("added")["row"]
     if (
         (damaged["row"] >= len(given)).any()

@@ -1,0 +1,42 @@
+"""Which code made a result, so that a change of code is never answered from the store."""
+
+import hashlib
+from contextlib import suppress
+from functools import cache
+from importlib import import_module, metadata
+from pathlib import Path
+
+from assay_shared.hashing import digest
+
+_LIBRARIES = ("assay-bench", "numba", "numpy", "polars", "scipy")
+_OPTIONAL_LIBRARIES = ("cleanlab", "scikit-learn", "semhash", "sentence-transformers", "torch")
+
+
+@cache
+def versions() -> dict[str, str]:
+    """Of the installed libraries that results depend on."""
+    found = {}
+    for name in (*_LIBRARIES, *_OPTIONAL_LIBRARIES):
+        with suppress(metadata.PackageNotFoundError):
+            found[name] = metadata.version(name)
+    return found
+
+
+@cache
+def own_code() -> str:
+    return digest(package_code("assay_shared"), package_code("assay_workers"), versions())
+
+
+@cache
+def package_code(name: str) -> str:
+    """A hash of the files of a top-level package or module, its data included."""
+    module = import_module(name)
+    folders = [Path(folder) for folder in getattr(module, "__path__", [])]
+    files = [path for folder in folders for path in folder.rglob("*")] or [
+        Path(str(module.__file__))
+    ]
+    content = hashlib.sha256()
+    for path in sorted(files):
+        if "__pycache__" not in path.parts and path.is_file():
+            content.update(hashlib.sha256(path.read_bytes()).digest())
+    return content.hexdigest()

@@ -1,0 +1,1 @@
+"""The kinds of suite. A study is its stages and its report."""

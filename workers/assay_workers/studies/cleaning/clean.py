@@ -1,0 +1,68 @@
+"""Unit `clean`: damage one seed's sample, clean it, and account for every row."""
+
+import time
+
+import polars as pl
+
+from assay_shared.artifacts import ArtifactStore
+from assay_shared.errors import PluginError
+from assay_shared.hashing import derive_seed
+from assay_shared.records import CleanedDraw, Draw, HygieneRecord
+from assay_workers.cleaners.pipeline import clean
+from assay_workers.data.draws import compact, kept_rows, make_account
+from assay_workers.defects.damage import damage
+from assay_workers.plugins import Family
+from assay_workers.registry import CLEANERS, DEFECTS
+from assay_workers.studies.cleaning.hygiene import measure_hygiene
+from assay_workers.studies.recipe import Recipe
+from assay_workers.studies.study import Work
+
+
+class Clean(Work):
+    serves: list[Draw]
+    sample: str
+    test: str
+    defects: Recipe
+    cleaner: Recipe
+    shuffle: bool
+    seed: int
+    other_kept: int | None
+
+    def recipes(self) -> list[tuple[Family, Recipe]]:
+        return [(DEFECTS, self.defects), (CLEANERS, self.cleaner)]
+
+    def run(self, store: ArtifactStore) -> list[HygieneRecord]:
+        result, reused = self.once(store, CleanedDraw, lambda: self._clean(store))
+        return [
+            HygieneRecord(**draw._asdict(), **dict(result), reused=reused or place > 0)
+            for place, draw in enumerate(self.serves)
+        ]
+
+    def _clean(self, store: ArtifactStore) -> CleanedDraw:
+        sample, test = store.get_table(self.sample), store.get_table(self.test)
+        kinds, steps = self.defects.plugins(DEFECTS), self.cleaner.plugins(CLEANERS)
+        damaged = damage(
+            sample, test, kinds, derive_seed(self.seed, "defects"), shuffle=self.shuffle
+        )
+        truth = sample.select(
+            pl.col("text", "label").gather(damaged["origin"]), added=damaged["added"]
+        )
+
+        start = time.perf_counter()
+        seed = derive_seed(self.seed, "cleaner")
+        decided = clean(damaged, steps, seed=seed, truth=truth, other_kept=self.other_kept)
+        seconds = time.perf_counter() - start
+        if not decided["kept"].any():
+            raise PluginError(
+                f"The cleaner dropped all {len(decided):,} rows, so no model can learn."
+            )
+
+        account = make_account(damaged, decided)
+        compacted = compact(account, sample)
+        return CleanedDraw(
+            hygiene=measure_hygiene(account, sample),
+            seconds=seconds,
+            sample=self.sample,
+            account=store.put_table(compacted),
+            kept=store.put_table(kept_rows(compacted)),
+        )

@@ -1,0 +1,62 @@
+"""Unit `dispute`: which held-out labels would the other side of a comparison call wrong?
+
+Rows held out of a user's file share its mistakes, and can punish the arm that corrected them.
+"""
+
+import polars as pl
+
+from assay_shared.artifacts import ArtifactStore
+from assay_shared.records import Dispute, DisputeRecord
+from assay_workers.cleaners.whole_file import clean_whole_file
+from assay_workers.data.versions import labels_in
+from assay_workers.plugins import Family
+from assay_workers.registry import CLEANERS
+from assay_workers.studies.recipe import Recipe
+from assay_workers.studies.study import Work
+
+
+class FindDisputes(Work):
+    serves: list[tuple[str, str]]
+    """Dataset and cleaner."""
+    whole: str
+    test: str
+    other_side: Recipe | str
+    """A cleaner, or the rows of a version."""
+
+    def recipes(self) -> list[tuple[Family, Recipe]]:
+        return [(CLEANERS, self.other_side)] if isinstance(self.other_side, Recipe) else []
+
+    def run(self, store: ArtifactStore) -> list[DisputeRecord]:
+        result, reused = self.once(store, Dispute, lambda: self._dispute(store))
+        return [
+            DisputeRecord(
+                dataset=dataset, cleaner=cleaner, **dict(result), reused=reused or place > 0
+            )
+            for place, (dataset, cleaner) in enumerate(self.serves)
+        ]
+
+    def _dispute(self, store: ArtifactStore) -> Dispute:
+        whole, test = store.get_table(self.whole), store.get_table(self.test)
+        decisions = None
+        if isinstance(self.other_side, Recipe):
+            decided = clean_whole_file(whole, self.other_side.plugins(CLEANERS))
+            decisions = store.put_table(decided)
+            labels = _believed_labels(decided).gather(whole["number"].search_sorted(test["number"]))
+        else:
+            labels = labels_in(store.get_table(self.other_side), test, whole)
+        settled = test.select(pl.when("reviewed").then("label").otherwise(labels).alias("label"))
+        return Dispute(
+            disputed_rows=int(settled["label"].ne_missing(test["label"]).sum()),
+            labels=store.put_table(settled),
+            decisions=decisions,
+        )
+
+
+def _believed_labels(decided: pl.DataFrame) -> pl.Series:
+    """A duplicate has its twin's label. A row dropped for its label has none.
+
+    Other drops say nothing of the label: doubting those would excuse dropping the hard rows.
+    """
+    doubted = (pl.col("action") == "dropped") & pl.col("reason").str.contains("label")
+    own = decided.select(pl.when(~doubted.fill_null(False)).then("label")).to_series()
+    return own.gather(decided.select(pl.coalesce("duplicate_of", "row")).to_series())

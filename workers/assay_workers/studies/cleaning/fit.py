@@ -1,0 +1,109 @@
+"""Unit `fit`: train a probe on a draw, and score it on the dataset's test rows."""
+
+import time
+from functools import lru_cache
+
+import numpy as np
+import polars as pl
+
+from assay_shared.arrays import Ints
+from assay_shared.artifacts import ArtifactStore
+from assay_shared.errors import PluginError
+from assay_shared.records import Draw, FitRecord, FitScores
+from assay_shared.statistics.metrics import Tally
+from assay_shared.suite import Protocol, Tokenizer
+from assay_workers.data.labels import class_names, class_numbers
+from assay_workers.plugins import Family, Plugin
+from assay_workers.probes.problem import Problem, Texts
+from assay_workers.registry import PROBES
+from assay_workers.studies.recipe import Recipe
+from assay_workers.studies.study import Work
+from assay_workers.text.tokens import concatenate, tokenize
+
+_warm: set[str] = set()
+
+
+class Fit(Work):
+    serves: list[tuple[Draw, str]]
+    """Draw and probe."""
+    sample: str
+    kept: str
+    test: str
+    probe: Recipe
+    protocol: Protocol
+    seed: int | None
+
+    def recipes(self) -> list[tuple[Family, Recipe]]:
+        return [(PROBES, self.probe)]
+
+    def run(self, store: ArtifactStore) -> list[FitRecord]:
+        scores, reused = self.once(store, FitScores, lambda: self._fit(store))
+        return [
+            FitRecord(**draw._asdict(), probe=probe, **dict(scores), reused=reused or place > 0)
+            for place, (draw, probe) in enumerate(self.serves)
+        ]
+
+    def _fit(self, store: ArtifactStore) -> FitScores:
+        test = store.get_table(self.test)
+        problem = self._problem(store, test)
+        [probe] = self.probe.plugins(PROBES)
+        _warm_up(probe, problem)
+        start = time.perf_counter()
+        answer = probe(problem, seed=self.seed)
+        seconds = time.perf_counter() - start
+
+        predictions = _checked(answer, problem, probe.name)
+        tally = Tally.of(class_numbers(test["label"]), predictions, problem.classes)
+        predicted = pl.Series(predictions, dtype=pl.UInt32).cat.to(test["label"].dtype)
+        return FitScores(
+            rows=len(problem.labels),
+            accuracy=tally.score("accuracy"),
+            macro_f1=tally.score("macro_f1"),
+            train_seconds=seconds,
+            device="cpu",
+            predictions=store.put_table(test.select("^(number|id|label)$", predicted=predicted)),
+        )
+
+    def _problem(self, store: ArtifactStore, test: pl.DataFrame) -> Problem:
+        """Lay out the sample's texts, the test's, then the draw's own, and pick from those."""
+        kept = store.get_table(self.kept)
+        texts = _tokenized(store, self.sample, self.test, self.protocol.tokenizer)
+        sample_size, shared_size = len(texts) - len(test), len(texts)
+        own = kept["text"].drop_nulls()
+        if len(own):
+            tokens = concatenate([texts.tokens, tokenize(own, self.protocol.tokenizer)])
+            texts = Texts(pl.concat([texts.strings, own]), tokens)
+        is_own = pl.col("text").is_not_null()
+        places = pl.when(is_own).then(is_own.cum_sum() + (shared_size - 1)).otherwise("origin")
+        train = texts.take(kept.select(places).to_series().to_numpy())
+        from_source = self.protocol.vocabulary == "source"
+        return Problem(
+            train=train,
+            labels=class_numbers(kept["label"]),
+            classes=len(class_names(kept["label"])),
+            test=texts.take(np.arange(sample_size, shared_size)),
+            vocabulary=texts.take(np.arange(sample_size)) if from_source else train,
+        )
+
+
+@lru_cache(maxsize=4)
+def _tokenized(store: ArtifactStore, sample: str, test: str, tokenizer: Tokenizer) -> Texts:
+    strings = pl.concat([store.get_table(name)["text"] for name in (sample, test)])
+    return Texts(strings, tokenize(strings, tokenizer))
+
+
+def _warm_up(probe: Plugin, problem: Problem) -> None:
+    """Load a built-in's compiled code on a few rows, so that no fit is timed with that."""
+    if probe.origin == "built_in" and probe.name not in _warm:
+        few = np.unique(problem.labels, return_index=True)[1][:2]
+        texts = problem.train.take(few)
+        probe(Problem(texts, problem.labels[few], problem.classes, texts, texts), seed=0)
+        _warm.add(probe.name)
+
+
+def _checked(answer: object, problem: Problem, probe: str) -> Ints:
+    predictions = np.asarray(answer)
+    whole_numbers = predictions.shape == (len(problem.test),) and predictions.dtype.kind in "iu"
+    if not whole_numbers or predictions.min() < 0 or predictions.max() >= problem.classes:
+        raise PluginError(f"The probe {probe!r} must return one class number for each test text.")
+    return predictions.astype(np.int32)

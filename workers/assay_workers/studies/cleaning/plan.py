@@ -1,0 +1,100 @@
+"""A suite with every name resolved and every combination spelled out. The ledger keeps it."""
+
+from functools import cached_property
+
+from assay_shared.choice import Choice
+from assay_shared.records import Arm, Draw
+from assay_shared.suite import Gate, Pair, Protocol
+from assay_shared.validation import Model
+from assay_workers.registry import CLEANERS
+from assay_workers.studies.cleaning.prepare import Prepare
+from assay_workers.studies.recipe import Recipe
+
+BASELINE = "none"
+
+
+class PlannedDataset(Model):
+    origin: str
+    """File names or a Hub id, for people to read."""
+    prepare: Prepare
+    doubt_test_labels: bool
+
+
+class PlannedArm(Model):
+    arm: Arm
+    seeds: dict[str, list[int]]
+    """By probe."""
+
+
+class Plan(Model):
+    datasets: dict[str, PlannedDataset]
+    defects: dict[str, Recipe]
+    cleaners: dict[str, Recipe]
+    """An arm's cleaner is one of these, or else a version of its dataset."""
+    probes: dict[str, Recipe]
+    arms: list[PlannedArm]
+    protocol: Protocol
+    compare: list[Pair]
+    margin: float
+    gate: Gate | None
+    estimate_noise: bool
+    row_text: bool
+
+    def fits(self) -> list[tuple[Draw, str]]:
+        return [
+            (Draw(*planned.arm, seed), probe)
+            for planned in self.arms
+            for probe, seeds in planned.seeds.items()
+            for seed in seeds
+        ]
+
+    def draws(self) -> list[Draw]:
+        """Those that are trained on, and those whose size a control has to match."""
+        trained = [draw for draw, _ in self.fits()]
+        matched = filter(None, map(self.matched_draw, trained))
+        return list(dict.fromkeys([*trained, *matched]))
+
+    def cleaner(self, name: str) -> Recipe:
+        """A version's rows are left as they are."""
+        return self.cleaners.get(name, self.cleaners[BASELINE])
+
+    def matched_draw(self, draw: Draw) -> Draw | None:
+        like = matched_cleaner(self.cleaner(draw.cleaner))
+        return draw._replace(cleaner=like) if like else None
+
+    def common_probes(self, arm: Arm, other: Arm) -> list[str]:
+        ours, theirs = (self._seeds[side] for side in (arm, other))
+        return [probe for probe in ours if not set(ours[probe]).isdisjoint(theirs.get(probe, ()))]
+
+    @cached_property
+    def _seeds(self) -> dict[Arm, dict[str, list[int]]]:
+        return {planned.arm: planned.seeds for planned in self.arms}
+
+    def may_dispute(self, dataset: str, side: str) -> bool:
+        """Whether a cleaner or a version gets a say on a dataset's test labels."""
+        if not self.datasets[dataset].doubt_test_labels or side == BASELINE:
+            return False
+        return set(self.cleaner(side).asks_for).isdisjoint(CLEANERS.private)
+
+    def pairs(self) -> list[tuple[Arm, Arm]]:
+        """Every arm with its baseline, then the pairs that the suite asks for."""
+        arms = self._seeds
+        pairs = [(arm, arm._replace(cleaner=BASELINE)) for arm in arms]
+        for pair in self.compare:
+            pairs += [
+                (arm, arm._replace(cleaner=pair.baseline))
+                for arm in arms
+                if arm.cleaner == pair.cleaner
+            ]
+        return [
+            (arm, other) for arm, other in dict.fromkeys(pairs) if other != arm and other in arms
+        ]
+
+
+def without_leakage(recipe: Recipe) -> list[Choice]:
+    return [step for step in recipe.steps if step.name != "leakage"]
+
+
+def matched_cleaner(recipe: Recipe) -> str | None:
+    """The cleaner whose number of kept rows the control `random` matches."""
+    return next((str(step.options["like"]) for step in recipe.steps if step.name == "random"), None)

@@ -1,0 +1,184 @@
+"""From a suite to a plan. Whatever is wrong with the suite is found here, before a run exists."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from itertools import product
+
+from assay_shared.artifacts import ArtifactStore
+from assay_shared.choice import Choice
+from assay_shared.errors import SuiteError, suggest, under
+from assay_shared.records import Arm
+from assay_shared.suite import Combination, Dataset, Suite
+from assay_workers.data.catalog import with_catalog_defaults
+from assay_workers.data.splits import make_splits
+from assay_workers.data.tables import Tables
+from assay_workers.registry import CLEANERS, DEFECTS, PROBES
+from assay_workers.studies.cleaning.choices import Choices, Place
+from assay_workers.studies.cleaning.plan import (
+    BASELINE,
+    Plan,
+    PlannedArm,
+    PlannedDataset,
+    matched_cleaner,
+    without_leakage,
+)
+from assay_workers.studies.cleaning.prepare import Prepare
+
+MAX_FITS = 200_000
+DEFAULT_HOLDOUT = 0.2
+
+Read = Callable[[Dataset], Tables | None]
+"""Gives a dataset's tables, unless a worker is to fetch them from the Hub."""
+
+
+def make_plan(suite: Suite, read: Read, store: ArtifactStore) -> Plan:
+    grid = _Grid(suite)
+    arms = grid.arms()
+    _check_names(suite, grid, arms)
+    datasets = {}
+    for place, dataset in enumerate(suite.datasets):
+        own = [planned for planned in arms if planned.arm.dataset == dataset.name]
+        if seeds := {seed for planned in own for seeds in planned.seeds.values() for seed in seeds}:
+            with under("datasets", place):
+                datasets[dataset.name] = _plan_dataset(dataset, suite, sorted(seeds), read, store)
+    return Plan(
+        datasets=datasets,
+        defects=grid.defects.recipes,
+        cleaners=grid.cleaners.recipes,
+        probes=grid.probes.recipes,
+        arms=arms,
+        protocol=suite.protocol,
+        compare=suite.compare,
+        margin=suite.margin,
+        gate=suite.gate,
+        estimate_noise=suite.estimate_noise,
+        row_text=suite.row_text,
+    )
+
+
+class _Grid:
+    def __init__(self, suite: Suite) -> None:
+        self._suite = suite
+        self.defects = Choices(DEFECTS, "defects", suite.defects)
+        self.cleaners = Choices(CLEANERS, "cleaners", suite.cleaners)
+        self.probes = Choices(PROBES, "probes", suite.probes)
+        self.cleaners.pick(Choice.of(BASELINE), ("cleaners",))
+        self.datasets: dict[str, Dataset] = {}
+        for place, dataset in enumerate(suite.datasets):
+            if self.datasets.setdefault(dataset.name, dataset) is not dataset:
+                raise SuiteError(f"Two datasets are called {dataset.name!r}.", "datasets", place)
+
+    def arms(self) -> list[PlannedArm]:
+        seeds: dict[Arm, dict[str, dict[int, None]]] = defaultdict(lambda: defaultdict(dict))
+        fits = 0
+        for place, combination in enumerate(self._suite.matrix or [Combination()]):
+            chosen = dict.fromkeys(combination.seed or self._suite.seeds)
+            probes = self._pick(self.probes, combination.probe, ("matrix", place, "probe"))
+            for arm, probe in product(self._arms_of(combination, place), probes):
+                seeds[arm][probe] |= chosen
+                if (fits := fits + len(chosen)) > MAX_FITS:
+                    raise SuiteError(
+                        f"That is over {MAX_FITS:,} fits. Split it into several suites."
+                    )
+        return [
+            PlannedArm(arm=arm, seeds={probe: list(chosen) for probe, chosen in by_probe.items()})
+            for arm, by_probe in seeds.items()
+        ]
+
+    def _arms_of(self, combination: Combination, place: int) -> Iterator[Arm]:
+        defects = self._pick(self.defects, combination.defects, ("matrix", place, "defects"))
+        for name in combination.dataset or self.datasets:
+            _require(name, self.datasets, "dataset", ("matrix", place, "dataset"))
+            versions = list(self.datasets[name].versions)
+            asked = combination.cleaner
+            if asked:
+                versions = [choice.name for choice in asked if choice.name in versions]
+                asked = [choice for choice in asked if choice.name not in versions]
+            cleaners = self._pick(self.cleaners, asked, ("matrix", place, "cleaner"))
+            for recipe, cleaner in product(defects, [BASELINE, *cleaners, *versions]):
+                yield Arm(name, recipe, cleaner)
+            yield from (Arm(name, self._leak_free(recipe), BASELINE) for recipe in defects)
+
+    def _leak_free(self, name: str) -> str:
+        """These defects less any leakage. How far that inflates a score is measured from there."""
+        steps = without_leakage(self.defects.recipes[name])
+        if steps == self.defects.recipes[name].steps:
+            return name
+        for other, recipe in self.defects.recipes.items():
+            if recipe.steps == steps:
+                return other
+        choice = (
+            Choice(name=f"{name:.180} without leakage", steps=steps) if steps else Choice.of("none")
+        )
+        return self.defects.pick(choice, self.defects.places[name])
+
+    @staticmethod
+    def _pick(choices: Choices, asked: list[Choice] | None, place: Place) -> list[str]:
+        return choices.listed if asked is None else [choices.pick(one, place) for one in asked]
+
+
+def _check_names(suite: Suite, grid: _Grid, arms: list[PlannedArm]) -> None:
+    cleaners = grid.cleaners.recipes
+    for place, dataset in enumerate(suite.datasets):
+        for name in dataset.versions.keys() & cleaners.keys():
+            raise SuiteError(
+                f"A cleaner is called {name!r} too.", "datasets", place, "versions", name
+            )
+    for name, recipe in cleaners.items():
+        if like := matched_cleaner(recipe):
+            unmatched = [other for other in cleaners if not matched_cleaner(cleaners[other])]
+            _require(like, unmatched, "cleaner to match with `like`:", grid.cleaners.places[name])
+    for name, recipe in grid.probes.recipes.items():
+        if len(recipe.steps) != 1:
+            raise SuiteError(
+                "A probe is one model, so it has no `steps`.", *grid.probes.places[name]
+            )
+
+    run = list(dict.fromkeys(planned.arm.cleaner for planned in arms))
+    for place, pair in enumerate(suite.compare):
+        _require(pair.cleaner, run, "cleaner", ("compare", place, "cleaner"))
+        _require(pair.baseline, run, "cleaner", ("compare", place, "baseline"))
+    if suite.gate:
+        if run == [BASELINE]:
+            raise SuiteError("There is nothing to gate. Add a cleaner or a version.", "gate")
+        if suite.gate.cleaner:
+            _require(suite.gate.cleaner, run[1:], "cleaner", ("gate", "cleaner"))
+        if suite.gate.probe:
+            _require(suite.gate.probe, grid.probes.recipes, "probe", ("gate", "probe"))
+
+
+def _require(name: str, known: Collection[str], noun: str, place: Place) -> None:
+    if name not in known:
+        raise SuiteError(f"The suite has no {noun} {name!r}. {suggest(name, known)}", *place)
+
+
+def _plan_dataset(
+    dataset: Dataset, suite: Suite, seeds: list[int], read: Read, store: ArtifactStore
+) -> PlannedDataset:
+    inherited = {
+        "row_limit": suite.row_limit,
+        "row_offset": suite.row_offset,
+        "sampling": suite.sample.sampling,
+    }
+    unsaid = {key: value for key, value in inherited.items() if getattr(dataset, key) is None}
+    dataset = dataset.model_copy(update=unsaid)
+    tables = read(dataset)
+    dataset = with_catalog_defaults(dataset)
+    if tables:
+        origin = ", ".join(table.name for table in (tables.train, tables.test) if table)
+    else:
+        parts = (dataset.hub or dataset.name, dataset.config, dataset.revision)
+        origin = f"Hub: {' '.join(filter(None, parts))}"
+    prepare = Prepare(
+        serves=[dataset.name],
+        dataset=dataset.name,
+        source=make_splits(tables, dataset).store(store) if tables else dataset,
+        holdout=dataset.holdout or DEFAULT_HOLDOUT,
+        train_rows=suite.sample.train_rows,
+        test_rows=suite.sample.test_rows,
+        sampling=dataset.sampling or "proportional",
+        seeds=seeds,
+        protocol=suite.protocol,
+    )
+    held_out_of_own_file = bool(dataset.train and not dataset.test)
+    return PlannedDataset(origin=origin, prepare=prepare, doubt_test_labels=held_out_of_own_file)

@@ -1,0 +1,104 @@
+"""The cleaning study's stages. Each plans its units from the records of those before."""
+
+from collections.abc import Iterator
+
+from assay_shared.hashing import derive_seed
+from assay_shared.records import DatasetRecord, Draw, HygieneRecord
+from assay_workers.studies.cleaning.clean import Clean
+from assay_workers.studies.cleaning.dispute import FindDisputes
+from assay_workers.studies.cleaning.fit import Fit
+from assay_workers.studies.cleaning.noise import EstimateNoise
+from assay_workers.studies.cleaning.plan import Plan
+from assay_workers.studies.study import History, Planned, Skipped
+
+
+class Planner:
+    def __init__(self, history: History) -> None:
+        self._plan = Plan.model_validate(history.run.plan)
+        self._datasets = {record.dataset: record for record in history.of(DatasetRecord)}
+        self._draws = {record.draw: record for record in history.of(HygieneRecord)}
+
+    def prepare(self) -> Iterator[Planned]:
+        for name, dataset in self._plan.datasets.items():
+            yield Planned(f"prepare {name}", dataset.prepare)
+
+    def clean(self) -> Iterator[Planned]:
+        yield from self._disputes()  # First, because whole files take longest.
+        for name in self._plan.datasets:
+            if self._plan.estimate_noise and name in self._datasets:
+                work = EstimateNoise(serves=[name], whole=self._datasets[name].train.file)
+                yield Planned(f"estimate noise {name}", work)
+        yield from (
+            self._clean(draw) for draw in self._plan.draws() if not self._plan.matched_draw(draw)
+        )
+
+    def match(self) -> Iterator[Planned]:
+        """Controls that drop as many rows as another cleaner did."""
+        return (self._clean(draw) for draw in self._plan.draws() if self._plan.matched_draw(draw))
+
+    def fit(self) -> Iterator[Planned]:
+        # Fits on one sample follow each other, so that a worker tokenises it once.
+        for draw, probe in sorted(self._plan.fits(), key=lambda fit: (fit[0].dataset, fit[0].seed)):
+            name = f"fit {_in_words(draw)} {probe}"
+            if draw not in self._draws:
+                yield Planned(name, self._needs(draw))
+                continue
+            recipe = self._plan.probes[probe]
+            work = Fit(
+                serves=[(draw, probe)],
+                sample=self._draws[draw].sample,
+                kept=self._draws[draw].kept,
+                test=self._datasets[draw.dataset].test,
+                probe=recipe,
+                protocol=self._plan.protocol,
+                seed=derive_seed(draw.seed, draw.dataset, "fit")
+                if "seed" in recipe.asks_for
+                else None,
+            )
+            yield Planned(name, work)
+
+    def _clean(self, draw: Draw) -> Planned:
+        name, matched = f"clean {_in_words(draw)}", self._plan.matched_draw(draw)
+        if draw.dataset not in self._datasets or (matched and matched not in self._draws):
+            return Planned(name, self._needs(matched or draw))
+        dataset = self._datasets[draw.dataset]
+        rows = dataset.versions.get(draw.cleaner, dataset.train)
+        defects, cleaner = self._plan.defects[draw.defects], self._plan.cleaner(draw.cleaner)
+        # A whole, undamaged file is the same draw for every seed, so it is cleaned once.
+        varies = rows.rows < rows.available or defects.steps or "seed" in cleaner.asks_for
+        work = Clean(
+            serves=[draw],
+            sample=rows.samples[draw.seed],
+            test=dataset.test,
+            defects=defects,
+            cleaner=cleaner,
+            shuffle=self._plan.protocol.order == "shuffled",
+            seed=derive_seed(draw.seed if varies else "any", draw.dataset, "draw"),
+            other_kept=self._draws[matched].hygiene.kept.rows if matched else None,
+        )
+        return Planned(name, work)
+
+    def _disputes(self) -> Iterator[Planned]:
+        sides = dict.fromkeys(
+            (planned.arm.dataset, planned.arm.cleaner) for planned in self._plan.arms
+        )
+        for name, side in sides:
+            if name in self._datasets and self._plan.may_dispute(name, side):
+                dataset = self._datasets[name]
+                version = dataset.versions.get(side)
+                work = FindDisputes(
+                    serves=[(name, side)],
+                    whole=dataset.train.file,
+                    test=dataset.test,
+                    other_side=version.file if version else self._plan.cleaners[side],
+                )
+                yield Planned(f"dispute {name} {side}", work)
+
+    def _needs(self, draw: Draw) -> Skipped:
+        if draw.dataset in self._datasets:
+            return Skipped(f"It needs: clean {_in_words(draw)}.")
+        return Skipped(f"It needs: prepare {draw.dataset}.")
+
+
+def _in_words(draw: Draw) -> str:
+    return f"{draw.dataset} seed {draw.seed} {draw.defects}/{draw.cleaner}"

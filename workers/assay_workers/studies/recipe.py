@@ -1,0 +1,33 @@
+"""A suite's choice of defects, cleaner or probe, resolved to the functions that it runs."""
+
+import os
+import uuid
+
+from assay_shared.choice import Choice
+from assay_shared.validation import Model
+from assay_workers.plugins import Family, Plugin
+
+
+class Recipe(Model):
+    steps: list[Choice]
+    asks_for: list[str]
+    """Those of its family's offers that some step takes, such as `seed`."""
+    nonce: str | None
+    """Set when it depends on loose files. They can change unseen, so no other run may reuse it."""
+
+    @classmethod
+    def of(cls, family: Family, choice: Choice) -> "Recipe":
+        plugins = family.resolve(choice)
+        steps = [Choice.model_validate(plugin.describe()) for plugin in plugins]
+        options = [value for step in steps for value in step.options.values()]
+        imported = any(plugin.origin == "import_path" for plugin in plugins)
+        loose = imported or any(map(_names_a_file, options))
+        asked = [name for name in sorted(family.offered) if any(p.takes(name) for p in plugins)]
+        return cls(steps=steps, asks_for=asked, nonce=uuid.uuid4().hex if loose else None)
+
+    def plugins(self, family: Family) -> list[Plugin]:
+        return [plugin for step in self.steps for plugin in family.resolve(step)]
+
+
+def _names_a_file(value: object) -> bool:
+    return isinstance(value, str) and os.path.exists(value)  # noqa: PTH110 (it never raises)

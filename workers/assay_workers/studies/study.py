@@ -1,0 +1,101 @@
+"""What a study gives the runner."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+from assay_shared.artifacts import ArtifactStore, Result
+from assay_shared.hashing import digest
+from assay_shared.ledger.tables import Pool, Run, Unit
+from assay_shared.records import Record, RunStatus
+from assay_shared.validation import Model
+from assay_workers.fingerprint import own_code, package_code
+from assay_workers.plugins import Family, Origin
+from assay_workers.studies.recipe import Recipe
+
+Kind = TypeVar("Kind")
+
+
+class Work(Model):
+    """A unit's inputs, and what to do with them.
+
+    Every field but `serves` decides the result, so work that differs only there is done once.
+    """
+
+    pool: ClassVar[Pool] = "cpu"
+
+    serves: list[Any]
+    """Whom it writes records for. All but the first are marked as reused."""
+
+    @abstractmethod
+    def run(self, store: ArtifactStore) -> Sequence[Record]: ...
+
+    def recipes(self) -> list[tuple[Family, Recipe]]:
+        return []
+
+    def origins(self) -> set[Origin]:
+        """Where the code that it calls comes from, by the names alone."""
+        return {
+            family.origin(step.name) for family, recipe in self.recipes() for step in recipe.steps
+        }
+
+    def job(self) -> str:
+        return digest(type(self).__name__, self.model_dump(mode="json", exclude={"serves"}))
+
+    def once(
+        self, store: ArtifactStore, kind: type[Result], compute: Callable[[], Result]
+    ) -> tuple[Result, bool]:
+        """The stored result of this job on this code, or a new one; and whether it was reused."""
+        plugins = [plugin for family, recipe in self.recipes() for plugin in recipe.plugins(family)]
+        installed = [
+            package_code(plugin.function.__module__.partition(".")[0])
+            for plugin in plugins
+            if plugin.origin == "entry_point"
+        ]
+        return store.remember(digest(self.job(), own_code(), installed), kind, compute)
+
+
+class Skipped(NamedTuple):
+    """In place of work whose input was never made."""
+
+    reason: str
+
+
+class Planned(NamedTuple):
+    name: str
+    work: Work | Skipped
+
+
+def merge_identical(planned: Iterable[Planned]) -> list[Planned]:
+    """One unit for each distinct job, under the first of its names."""
+    merged: dict[str, Planned] = {}
+    for one in planned:
+        first = merged.setdefault(one.work.job() if isinstance(one.work, Work) else one.name, one)
+        if first is not one and isinstance(first.work, Work) and isinstance(one.work, Work):
+            first.work.serves.extend(one.work.serves)
+    return list(merged.values())
+
+
+@dataclass(frozen=True)
+class History:
+    """A run so far, as the ledger has it."""
+
+    run: Run
+    records: Sequence[Record]
+    failures: Sequence[Unit]
+
+    def of(self, kind: type[Kind]) -> list[Kind]:
+        return [record for record in self.records if isinstance(record, kind)]
+
+
+class Report(NamedTuple):
+    status: RunStatus
+    files: Mapping[str, bytes]
+
+
+@dataclass(frozen=True)
+class Study:
+    stages: Mapping[str, Callable[[History], Iterable[Planned]]]
+    """In order. Each is planned when the one before has ended, and may be empty."""
+    report: Callable[[History, ArtifactStore], Report]
