@@ -1,0 +1,76 @@
+"""The cleaning study's report, from the ledger and the artifacts alone."""
+
+from assay_shared.artifacts import ArtifactStore
+from assay_shared.records import SCHEMA_VERSION, RunStatus
+from assay_shared.results import Failure, Method, Results
+from assay_workers.data.review import CHECKED
+from assay_workers.files.write import encode_table
+from assay_workers.fingerprint import versions
+from assay_workers.report.arms import arm_results, dataset_results, hygiene_results
+from assay_workers.report.changed_rows import changed_rows
+from assay_workers.report.comparisons import compare, inflation
+from assay_workers.report.formats import file_name
+from assay_workers.report.gate import check_gate
+from assay_workers.report.headlines import headlines
+from assay_workers.report.markdown import render_markdown
+from assay_workers.report.measured import Measured
+from assay_workers.report.page import render_page
+from assay_workers.report.review import rows_to_review
+from assay_workers.report.summary import summarise
+from assay_workers.studies.cleaning.plan import Plan
+from assay_workers.studies.study import History, Report
+
+
+def build_report(history: History, store: ArtifactStore) -> Report:
+    measured = Measured(history, store)
+    plan = measured.plan
+    comparisons = compare(measured)
+    reviews = {
+        "review.csv" if len(plan.datasets) == 1 else f"review-{file_name(dataset)}.csv": rows
+        for dataset in measured.datasets
+        if (rows := rows_to_review(measured, dataset, comparisons)) is not None
+    }
+    status: RunStatus = (
+        "completed" if not history.failures else "partial" if measured.fits else "failed"
+    )
+    failures = sorted(history.failures, key=lambda unit: unit.state)
+    results = Results(
+        schema_version=SCHEMA_VERSION,
+        run_id=history.run.id,
+        suite=history.run.suite,
+        tags=history.run.tags,
+        status=status,
+        failures=[
+            Failure(unit=unit.name, state=unit.state, error=unit.error or "") for unit in failures
+        ],
+        gate=check_gate(plan.gate, plan, comparisons) if plan.gate else None,
+        headlines=list(headlines(measured, comparisons)),
+        review_files={name: rows[CHECKED].null_count() for name, rows in reviews.items()},
+        datasets=list(dataset_results(measured)),
+        arms=list(arm_results(measured)),
+        comparisons=comparisons,
+        summary=list(summarise(measured, comparisons)),
+        leakage=list(inflation(measured)),
+        hygiene=list(hygiene_results(measured)),
+        audits=[],
+        method=_method(plan),
+    )
+    texts = {
+        "results.json": results.model_dump_json(indent=1),
+        "REPORT.md": render_markdown(results),
+        "report.html": render_page(results, changed_rows(measured)),
+    }
+    files = {name: encode_table(rows, name, for_spreadsheet=True) for name, rows in reviews.items()}
+    return Report(status, files | {name: text.encode() for name, text in texts.items()})
+
+
+def _method(plan: Plan) -> Method:
+    families = {"defects": plan.defects, "cleaners": plan.cleaners, "probes": plan.probes}
+    recipes = {
+        family: {
+            name: [{"name": step.name, **step.options} for step in recipe.steps]
+            for name, recipe in named.items()
+        }
+        for family, named in families.items()
+    }
+    return Method(protocol=plan.protocol, margin=plan.margin, recipes=recipes, versions=versions())

@@ -1,0 +1,156 @@
+"""Each pair of arms, for each probe and metric, with its verdict."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from assay_shared.records import Arm
+from assay_shared.results import Comparison, Inflation, McNemar, Verdict
+from assay_shared.statistics.paired import ALPHA, Effect, mcnemar
+from assay_shared.statistics.verdicts import MIN_SEEDS, common_ground, holm, judge
+from assay_shared.suite import Metric
+from assay_workers.report.measured import METRICS, Measured
+from assay_workers.studies.cleaning.plan import BASELINE, without_leakage
+
+
+@dataclass(frozen=True)
+class _Test:
+    arm: Arm
+    baseline: Arm
+    probe: str
+    metric: Metric
+    seeds: list[int]
+    effect: Effect
+
+
+def compare(measured: Measured) -> list[Comparison]:
+    tests = [
+        _Test(
+            arm,
+            baseline,
+            probe,
+            metric,
+            seeds,
+            measured.effect(arm, baseline, probe, metric, measured.labels(arm.dataset)),
+        )
+        for arm, baseline in measured.plan.pairs()
+        for probe in measured.plan.probes
+        if (seeds := measured.common_seeds(probe, arm, baseline))
+        for metric in METRICS
+    ]
+    families = {metric: [test for test in tests if test.metric == metric] for metric in METRICS}
+    return [
+        _comparison(
+            measured,
+            test,
+            [other.effect.p_value for other in families[test.metric] if other is not test],
+        )
+        for test in tests
+    ]
+
+
+def _comparison(measured: Measured, test: _Test, other_p_values: list[float]) -> Comparison:
+    def adjusted(effect: Effect) -> float:
+        return holm([effect.p_value, *other_p_values])[0]
+
+    def verdict_of(effect: Effect) -> Verdict:
+        return judge(effect, adjusted(effect), len(test.seeds), measured.plan.margin)
+
+    effect, sides = test.effect, (test.arm, test.baseline)
+    on_given_labels = verdict = verdict_of(effect)
+    rivals = [
+        measured.effect(*sides, test.probe, test.metric, labels)
+        for labels in measured.rival_labels(*sides)
+        if (labels >= 0).any()
+    ]
+    for rival in rivals:
+        verdict = common_ground(verdict, verdict_of(rival))
+    if any(_was_not_heard(measured, side) for side in sides):
+        verdict = "inconclusive"
+
+    needs: Literal["seeds", "test_rows", "review"] | None = None
+    if any(verdict_of(rival) != on_given_labels for rival in rivals) and verdict == "inconclusive":
+        needs = "review"
+    elif verdict == "inconclusive":
+        from_seeds = len(test.seeds) < MIN_SEEDS or effect.seed_variance > effect.row_variance
+        needs = "seeds" if from_seeds else "test_rows"
+    shares = recovery(measured, *sides, test.probe, test.metric)
+    return Comparison(
+        **test.arm._asdict(),
+        baseline=test.baseline.cleaner,
+        probe=test.probe,
+        metric=test.metric,
+        seeds=len(test.seeds),
+        delta=effect.delta,
+        ci_low=effect.interval[0],
+        ci_high=effect.interval[1],
+        p_value=effect.p_value,
+        p_adjusted=adjusted(effect),
+        verdict=verdict,
+        detectable=effect.detectable(ALPHA / (len(other_p_values) + 1)),
+        needs=needs,
+        delta_on_disputed_labels=rivals[0].delta if rivals else None,
+        recovered=recovered_share([shares]) if shares else None,
+        mcnemar=list(_mcnemar(measured, test)) if test.metric == "accuracy" else [],
+    )
+
+
+def _was_not_heard(measured: Measured, side: Arm) -> bool:
+    """Its say on the test labels was due, but that unit failed."""
+    due = measured.plan.may_dispute(side.dataset, side.cleaner)
+    return due and (side.dataset, side.cleaner) not in measured.disputes
+
+
+def _mcnemar(measured: Measured, test: _Test) -> Iterator[McNemar]:
+    labels = measured.labels(test.arm.dataset)
+    ours, theirs = (
+        measured.predictions(side, test.probe, test.seeds) == labels
+        for side in (test.arm, test.baseline)
+    )
+    for seed, won, lost in zip(
+        test.seeds, (ours > theirs).sum(1).tolist(), (ours < theirs).sum(1).tolist(), strict=True
+    ):
+        yield McNemar(seed=seed, only_cleaner=won, only_baseline=lost, p_value=mcnemar(won, lost))
+
+
+def recovery(
+    measured: Measured, arm: Arm, baseline: Arm, probe: str, metric: Metric
+) -> tuple[float, float] | None:
+    """What a cleaner won back, and what the defects had cost."""
+    undamaged = Arm(arm.dataset, "none", BASELINE)
+    seeds = measured.common_seeds(probe, arm, baseline, undamaged)
+    if baseline.cleaner != BASELINE or baseline == undamaged or not seeds:
+        return None
+    cleaned, damaged, whole = (
+        measured.mean(one, probe, metric, seeds) for one in (arm, baseline, undamaged)
+    )
+    return cleaned - damaged, whole - damaged
+
+
+def recovered_share(recoveries: list[tuple[float, float]]) -> float | None:
+    """A share of a loss of under half a point would be mostly noise."""
+    gain, loss = (sum(side) for side in zip(*recoveries, strict=True))
+    return gain / loss if loss >= 0.005 * len(recoveries) else None
+
+
+def inflation(measured: Measured) -> Iterator[Inflation]:
+    recipes = measured.plan.defects
+    for arm, probe in list(measured.fits):
+        sound = without_leakage(recipes[arm.defects])
+        if arm.cleaner != BASELINE or sound == recipes[arm.defects].steps:
+            continue
+        reference = arm._replace(
+            defects=next(name for name in recipes if recipes[name].steps == sound)
+        )
+        for metric in METRICS if measured.common_seeds(probe, arm, reference) else ():
+            effect = measured.effect(arm, reference, probe, metric, measured.labels(arm.dataset))
+            yield Inflation(
+                dataset=arm.dataset,
+                defects=arm.defects,
+                reference=reference.defects,
+                probe=probe,
+                metric=metric,
+                delta=effect.delta,
+                ci_low=effect.interval[0],
+                ci_high=effect.interval[1],
+            )

@@ -1,0 +1,64 @@
+"""How numbers and names read in a report."""
+
+import re
+
+from assay_shared.hashing import digest
+from assay_shared.records import Arm
+from assay_shared.results import ClassChange, Comparison, Headline, OfArm, Summary
+
+METRIC_NAMES = {"accuracy": "accuracy", "macro_f1": "macro-F1"}
+MISSING = "\N{EN DASH}"
+
+
+def points(difference: float) -> str:
+    return f"{100 * difference:+z.1f}"
+
+
+def interval(low: float, high: float) -> str:
+    return f"{points(low)} to {points(high)}"
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    return MISSING if share is None else f"{100 * share:z.{digits}f}%"
+
+
+def count(rows: float | None) -> str:
+    """A mean over seeds keeps a decimal while it is small."""
+    if rows is None:
+        return MISSING
+    return f"{rows:.1f}".removesuffix(".0") if rows < 10 else f"{rows:,.0f}"
+
+
+def probability(p: float | None) -> str:
+    if p is None:
+        return MISSING
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def joined(words: list[str]) -> str:
+    return " and ".join([", ".join(words[:-1]), words[-1]] if len(words) > 1 else words)
+
+
+def setting(of: OfArm | Arm) -> str:
+    """The data that a cleaner was given."""
+    return of.dataset if of.defects == "none" else f"{of.dataset} with {of.defects} defects"
+
+
+def contest(of: Comparison | Headline | Summary) -> str:
+    return of.cleaner if of.baseline == "none" else f"{of.cleaner} against {of.baseline}"
+
+
+def largest_moves(classes: list[ClassChange], most: int = 24) -> list[tuple[ClassChange, float]]:
+    """The classes whose recall moved most, from the largest fall to the largest rise."""
+    moves = [(one, one.recall - one.baseline_recall) for one in classes]
+    return sorted(sorted(moves, key=lambda move: -abs(move[1]))[:most], key=lambda move: move[1])
+
+
+def file_name(name: str) -> str:
+    """Safe as one part of a path on any system, and distinct for distinct names."""
+    plain = re.sub(r"[^a-z0-9_-]+", "_", name.lower())[:60]
+    return plain if plain == name else f"{plain}-{digest(name)[:6]}"

@@ -1,0 +1,52 @@
+"""REPORT.md. It holds no row's text."""
+
+import re
+from collections.abc import Iterator
+
+from assay_shared.results import Results
+from assay_workers.report import prose, tables
+from assay_workers.report.tables import Table
+
+# An underscore inside a word is inert. A bare address would become a link.
+_ACTIVE = re.compile(r"[\\`*\[\]<>|&~$@#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+_LINE_BREAKING = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def render_markdown(results: Results) -> str:
+    return "\n\n".join(_blocks(results)) + "\n"
+
+
+def _blocks(results: Results) -> Iterator[str]:
+    yield f"# {_text(results.suite)}"
+    yield from (f"> {_text(alert)}" for alert in prose.alerts(results))
+    if results.headlines:
+        yield "## Verdicts"
+        yield "\n".join(
+            f"- **{one.verdict}**: {_text(' '.join([one.sentence, *one.caveats]))}"
+            for one in results.headlines
+        )
+    leading = (tables.failures, tables.summary, tables.comparisons, tables.leakage, tables.scores)
+    for make in (*leading, tables.datasets):
+        yield from _section(make(results))
+    for dataset in results.datasets:
+        yield from (f"On {_text(dataset.name)}: {_text(note)}" for note in dataset.notes)
+    for table in (tables.versions(results), *tables.hygiene(results), tables.mcnemar(results)):
+        yield from _section(table)
+    yield "## Method"
+    yield from map(_text, prose.method(results))
+    yield from _section(prose.provenance(results))
+
+
+def _section(table: Table) -> Iterator[str]:
+    if not table.rows:
+        return
+    rule = ["---" if place < table.names else "--:" for place in range(len(table.header))]
+    lines = [table.header, rule, *([_text(cell) for cell in row] for row in table.rows)]
+    yield f"## {table.title}"
+    yield "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    if table.note:
+        yield _text(table.note)
+
+
+def _text(words: str) -> str:
+    return _ACTIVE.sub(r"\\\g<0>", _LINE_BREAKING.sub(" ", words))

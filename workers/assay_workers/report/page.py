@@ -1,0 +1,45 @@
+"""report.html: one file that works offline. Its policy allows its own script and no request."""
+
+import base64
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from assay_shared.results import Results
+from assay_workers.report import formats, prose, tables
+from assay_workers.report.changed_rows import ChangedRows
+from assay_workers.report.plots import Axis
+
+_TEMPLATES = Path(__file__).parent / "templates"
+
+
+def render_page(results: Results, changed: Iterable[ChangedRows]) -> str:
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    script, style = ((_TEMPLATES / name).read_text("utf-8") for name in ("report.js", "report.css"))
+    return environment.get_template("report.html").render(
+        results=results,
+        changed=[
+            {
+                "title": one.title,
+                "total": one.total,
+                "columns": one.rows.columns,
+                "rows": one.rows.rows(),
+            }
+            for one in changed
+        ],
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        style=style,
+        formats=formats,
+        prose=prose,
+        tables=tables,
+        axis_around=Axis.around,
+    )

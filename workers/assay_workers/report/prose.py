@@ -1,0 +1,100 @@
+"""The sentences of a report that are not verdicts."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from assay_shared.results import DatasetResult, Results
+from assay_shared.statistics.verdicts import MIN_SEEDS
+from assay_workers.report.formats import joined, percent, plural
+from assay_workers.report.tables import Table
+
+_IMBALANCED = 10
+
+
+def alerts(results: Results) -> Iterator[str]:
+    """What a reader must know before, or do after, reading the verdicts."""
+    if results.failures:
+        failed = sum(one.state == "failed" for one in results.failures)
+        skipped = plural(len(results.failures) - failed, "unit")
+        yield f"This run is incomplete: {plural(failed, 'unit')} failed, and {skipped} could not start."
+    if results.gate:
+        outcome = "passed" if results.gate.passed else "failed"
+        yield " ".join(
+            [f"The gate ({results.gate.requirement}) {outcome}.", *results.gate.unmet[:5]]
+        )
+    for name, rows in results.review_files.items():
+        yield (
+            f"To settle it, check {plural(rows, 'held-out row')}: fill in the column correct_label of "
+            f"{name}, and hand it back with --reviewed, or as `reviewed:` in the suite."
+        )
+
+
+def profile(dataset: DatasetResult) -> dict[str, str]:
+    """Of the whole training file."""
+    texts = dataset.texts
+    sizes = sorted(
+        (rows, name) for name, rows in zip(dataset.classes, dataset.class_rows, strict=True) if rows
+    )
+    (least, rarest), (most, commonest) = sizes[0], sizes[-1]
+    task = "binary" if len(sizes) == 2 else "multi-class"
+    facts = {
+        "task": f"{task} classification{', imbalanced' if most >= _IMBALANCED * least else ''}",
+        "rows": f"{texts.rows:,}, of which {texts.empty_rows:,} have no text",
+        "classes": f"{len(sizes):,}, from {rarest!r:.60} ({least:,}) to {commonest!r:.60} ({most:,})",
+        "length": f"{dataset.median_length:,} characters at the median, {dataset.longest:,} at most",
+        "duplicates": f"{plural(texts.duplicate_rows - texts.duplicate_groups, 'extra row')} for {plural(texts.duplicate_groups, 'text')}",
+        "conflicts": f"{plural(texts.conflict_groups, 'text')} under more than one label",
+        "overlap": f"{dataset.test_overlap:,} of {plural(dataset.test_rows_available, 'test row')} also in train",
+    }
+    if noise := dataset.label_noise:
+        likely = f"{percent(noise.low)} to {percent(noise.high)}"
+        facts["label noise"] = f"about {percent(noise.rate)} of labels look wrong ({likely})"
+    if dataset.reviewed_rows:
+        facts["reviewed"] = f"{plural(dataset.reviewed_rows, 'test label')} checked by a person"
+    return facts
+
+
+def method(results: Results) -> list[str]:
+    protocol = [f"{key} {value}" for key, value in results.method.protocol]
+    return [
+        "Every arm of a dataset is scored on the same test rows, fixed before any defects or "
+        "cleaning. Arms are paired by seed, and a two-way t-test counts both seeds and test rows "
+        "as sources of error.",
+        "A comparison is helped or harmed if its adjusted p is under 0.05. It is no_harm if its "
+        f"interval rules out a loss of {100 * results.method.margin:.1f} points, and otherwise, or "
+        f"with under {MIN_SEEDS} seeds, inconclusive. A cleaner harmed if any probe or metric says "
+        "so. It helped if macro-F1 says so on one probe and the rest show at least no harm.",
+        "The probes are small models that stand in for yours; a larger one may react differently.",
+        f"Protocol: {joined(protocol)}.",
+    ]
+
+
+def provenance(results: Results) -> Table:
+    rows = [["run", results.run_id]]
+    for dataset in results.datasets:
+        hashes = [f"train {dataset.hash[:16]}", f"test {dataset.test_hash[:16]}"]
+        hashes += [f"{version.name} {version.hash[:16]}" for version in dataset.versions[1:]]
+        rows.append(
+            [
+                f"dataset {dataset.name}",
+                f"{dataset.origin}; {dataset.sampling} sampling; {', '.join(hashes)}",
+            ]
+        )
+    for family, recipes in results.method.recipes.items():
+        rows += [
+            [f"{family}: {name}", ", ".join(map(_call, steps))]
+            for name, steps in recipes.items()
+            if steps
+        ]
+    seeds = dict.fromkeys(seed for arm in results.arms for seed in arm.seeds)
+    rows.append(["seeds", ", ".join(map(str, seeds))])
+    rows += [[f"tag {key}", str(value)] for key, value in results.tags.items()]
+    rows.append(["versions", ", ".join(map(" ".join, results.method.versions.items()))])
+    return Table("Provenance", ["what", "which"], rows, names=2)
+
+
+def _call(step: Any) -> str:
+    options = ", ".join(
+        f"{key}={value}" for key, value in step.items() if key != "name" and value is not None
+    )
+    return f"{step['name']}({options})" if options else str(step["name"])

@@ -1,0 +1,45 @@
+"""The held-out rows whose true labels would settle a verdict."""
+
+import numpy as np
+import polars as pl
+
+from assay_shared.records import Arm
+from assay_shared.results import Comparison
+from assay_workers.data.review import CHECKED
+from assay_workers.report.measured import Measured
+
+# Rows that together make up less than this share of the doubt are not worth a person's time.
+_NEGLIGIBLE = 0.05
+
+
+def rows_to_review(
+    measured: Measured, dataset: str, comparisons: list[Comparison]
+) -> pl.DataFrame | None:
+    """In the file's order, with nothing to say which arm predicted what.
+
+    Earlier answers are carried over, so that only the latest file has to be handed back.
+    """
+    labels = measured.labels(dataset)
+    sway = np.zeros(len(labels))
+    for one in comparisons:
+        if one.dataset == dataset and one.needs == "review":
+            sides = Arm(dataset, one.defects, one.cleaner), Arm(dataset, one.defects, one.baseline)
+            seeds = measured.common_seeds(one.probe, *sides)
+            ours, theirs = (measured.predictions(side, one.probe, seeds) for side in sides)
+            for rival in measured.rival_labels(*sides):
+                as_given, as_disputed = (
+                    (ours == side).mean(0) - (theirs == side).mean(0) for side in (labels, rival)
+                )
+                sway += np.abs(as_given - as_disputed)
+    if not sway.any():
+        return None
+    least_first = np.argsort(sway, kind="stable")
+    asked = np.zeros(len(labels), bool)
+    asked[least_first] = sway[least_first].cumsum() > _NEGLIGIBLE * sway.sum()
+    test: pl.DataFrame = measured.test(dataset)
+    return test.filter(pl.col("reviewed") | pl.Series(asked)).select(
+        pl.col("number").alias("row"),
+        "^(id|text)$" if measured.plan.row_text else "^id$",
+        "label",
+        pl.when("reviewed").then("label").alias(CHECKED),
+    )
