@@ -1,1 +1,39 @@
-"""What people call: the Python API, the command line and the coordinator."""
+"""Did a change to your text training data make the model better, and is the difference real?
+
+assay.check("tickets.csv")                    # a verdict, a report and a cleaned file
+assay.clean("tickets.csv", "cleaned.csv")     # only the cleaned file
+assay.submit("suite.yaml")                    # any study that a suite describes
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from assay_shared.errors import AssayError, InputError
+
+if TYPE_CHECKING:
+    from assay.checking import Checked, check
+    from assay.cleaning import Cleaned, clean
+    from assay.coordinator import Outcome
+    from assay.submitting import submit
+
+__all__ = ["AssayError", "Checked", "Cleaned", "InputError", "Outcome", "check", "clean", "submit"]
+
+# Imported on first use, so that `assay --help` loads no numerical library.
+_MODULES = {
+    "Checked": "checking",
+    "check": "checking",
+    "Cleaned": "cleaning",
+    "clean": "cleaning",
+    "Outcome": "coordinator",
+    "submit": "submitting",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'assay' has no attribute {name!r}")
+    return getattr(import_module(f"assay.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,46 @@
+PYTHON ?= python3
+SUITE ?= suites/quickstart.yaml
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+PINS := pyproject.toml constraints.txt
+
+.PHONY: submit install test lint bench fleet fleet-down
+
+# Uses the local fleet if `make fleet` has started one. ARGS go to `assay submit`.
+submit: .venv/has-base
+	@if [ -f .fleet/env ]; then . .fleet/env; fi; $(BIN)/assay submit "$(SUITE)" $(ARGS)
+
+install: .venv/has-all
+
+test: .venv/has-all
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/has-all
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/has-all
+	$(BIN)/python -m benchmarks $(ARGS)
+
+fleet: .venv/has-fleet
+	@$(BIN)/assay fleet up $(ARGS)
+
+fleet-down: .venv/has-fleet
+	@$(BIN)/assay fleet down
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/has-base: $(PINS) | $(BIN)/pip
+	$(PIP) .
+	@touch $@
+
+.venv/has-fleet: $(PINS) | $(BIN)/pip
+	$(PIP) '.[fleet]'
+	@touch .venv/has-base $@
+
+.venv/has-all: $(PINS) | $(BIN)/pip
+	$(PIP) '.[fleet,embeddings,peers,dev]'
+	@touch .venv/has-base .venv/has-fleet $@

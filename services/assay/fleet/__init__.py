@@ -1,0 +1,1 @@
+"""Workers, and a whole fleet on one machine."""

@@ -1,0 +1,58 @@
+"""A run's rows as files: what each arm trained on, what was changed, and what was predicted."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+import polars as pl
+
+from assay.output import OutputFolder
+from assay_shared.errors import InputError
+from assay_shared.settings import Settings
+from assay_workers.data.draws import changes, expand
+from assay_workers.execution.advance import read_history
+from assay_workers.execution.site import Site
+from assay_workers.files.write import check_writable, encode_table
+from assay_workers.report.formats import file_name
+from assay_workers.report.measured import Measured
+
+
+def write_row_files(
+    run_id: str, output: Path, ending: str, seed: int | None, *, overwrite: bool
+) -> int:
+    """Returns how many files it wrote."""
+    check_writable(f"rows.{ending}")
+    folder = OutputFolder(output)
+    folder.require_free(overwrite=overwrite)
+    site = Site.open(Settings.read())
+    with closing(site.ledger), site.ledger.transaction() as ledger:
+        history = read_history(ledger, ledger.run(run_id))
+    written = 0
+    for name, table in _tables(Measured(history, site.store), seed):
+        # The kept rows are for training, so they stay exactly as they were.
+        content = encode_table(table, f"{name}.{ending}", for_spreadsheet=not name.endswith("kept"))
+        folder.write({f"{name}.{ending}": content})
+        written += 1
+    if not written:
+        raise InputError(f"Run {run_id} has no rows{'' if seed is None else f' for seed {seed}'}.")
+    return written
+
+
+def _tables(measured: Measured, wanted: int | None) -> Iterator[tuple[str, pl.DataFrame]]:
+    read, row = measured.store.get_table, pl.col("number").alias("row")
+    for arm, draws in measured.draws.items():
+        for seed in draws if wanted is None else draws.keys() & {wanted}:
+            stem = "/".join([*map(file_name, arm), f"seed-{seed}"])
+            account = expand(read(draws[seed].account), read(draws[seed].sample))
+            yield (
+                f"{stem}.kept",
+                account.filter("kept").select(row, "^id$", "text", "label", "defect"),
+            )
+            if draws[seed].hygiene.changes:
+                yield f"{stem}.changes", changes(account)
+            for probe in measured.plan.probes:
+                if fit := measured.fits.get((arm, probe), {}).get(seed):
+                    yield (
+                        f"{stem}.{file_name(probe)}.predictions",
+                        read(fit.predictions).rename({"number": "row"}),
+                    )

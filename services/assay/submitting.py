@@ -1,0 +1,80 @@
+"""Running a suite file, or only planning it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from assay.coordinator import Coordinator, OnProgress, Outcome
+from assay.preview import Preview, preview
+from assay.search_path import importable
+from assay_shared.artifacts import ArtifactStore
+from assay_shared.choice import Choice
+from assay_shared.errors import SuiteError
+from assay_shared.settings import Settings
+from assay_shared.suite import Dataset, Suite
+from assay_shared.suite_file import SuiteFile
+from assay_workers.data.local import read_local
+from assay_workers.data.tables import Tables
+from assay_workers.execution.run_unit import NO_IMPORT_PATHS
+from assay_workers.studies.cleaning.choices import Place
+from assay_workers.studies.cleaning.plan import Plan
+from assay_workers.studies.cleaning.planning import make_plan
+
+
+def submit(
+    suite: str | Path,
+    *,
+    output: str | Path | None = None,
+    overwrite: bool = False,
+    on_progress: OnProgress | None = None,
+) -> Outcome:
+    """Run a suite to its end, and write its report to `output` or a new folder in assay-output/.
+
+    Bad input raises InputError before anything runs. A unit that fails does not raise: see `ok`.
+    """
+    with (
+        _opened(Path(suite), output, overwrite) as (parsed, coordinator),
+        coordinator.open_site() as site,
+    ):
+        plan = _plan(parsed, Path(suite).parent, coordinator.settings, site.store)
+        return coordinator.run(site, parsed, plan, on_progress)
+
+
+def dry_run(suite: Path, *, output: Path | None = None, overwrite: bool = False) -> Preview:
+    """Check all that can be checked without a download, and write nothing."""
+    with _opened(suite, output, overwrite) as (parsed, coordinator):
+        store = ArtifactStore("memory://assay-dry-run")
+        plan = _plan(parsed, suite.parent, coordinator.settings, store)
+        return preview(parsed, plan, store, on_fleet=coordinator.settings.broker_url is not None)
+
+
+@contextmanager
+def _opened(
+    path: Path, output: str | Path | None, overwrite: bool
+) -> Iterator[tuple[Suite, Coordinator]]:
+    with SuiteFile.read(path).suite() as suite:
+        coordinator = Coordinator(suite.suite, output)
+        coordinator.folder.require_free(overwrite=overwrite)
+        place = next(_import_paths(suite), None)
+        if place and coordinator.settings.broker_url:
+            raise SuiteError(NO_IMPORT_PATHS, *place)
+        with importable([path.parent, Path()] if place else []):
+            yield suite, coordinator
+
+
+def _plan(suite: Suite, folder: Path, settings: Settings, store: ArtifactStore) -> Plan:
+    def read(dataset: Dataset) -> Tables | None:
+        return read_local(dataset, folder, settings.data_dir)
+
+    return make_plan(suite, read, store)
+
+
+def _import_paths(value: object, place: Place = ()) -> Iterator[Place]:
+    if isinstance(value, Choice) and value.steps is None:
+        if ":" in value.name:
+            yield place
+    elif isinstance(value, list | BaseModel):
+        for key, part in enumerate(value) if isinstance(value, list) else value:
+            yield from _import_paths(part, (*place, key))

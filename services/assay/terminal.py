@@ -1,0 +1,153 @@
+"""What the commands print. Users' text is never read as markup or as control codes."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.text import Text
+
+if TYPE_CHECKING:
+    from assay.checking import Checked
+    from assay.coordinator import OnProgress, Outcome, Progress
+    from assay.preview import Preview
+    from assay_shared.results import Results
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_TONES = {"helped": "green", "harmed": "red", "no_harm": "blue", "inconclusive": "yellow"}
+_MOST_FAILURES = 10
+
+
+def say(*lines: str, style: str = "", to_stderr: bool = False) -> None:
+    for line in lines:
+        Console(stderr=to_stderr, soft_wrap=True).print(_text(line, style))
+
+
+@contextmanager
+def progress_bar() -> Iterator["OnProgress | None"]:
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield None
+        return
+
+    from rich import progress
+
+    columns = ("{task.description:<9}", progress.BarColumn(), progress.MofNCompleteColumn())
+    with progress.Progress(
+        *columns, progress.TimeElapsedColumn(), console=console, transient=True
+    ) as bar:
+        task = bar.add_task("reading", total=None)
+
+        def show(now: "Progress") -> None:
+            bar.update(
+                task,
+                description=now.stage or "waiting",
+                completed=now.ended,
+                total=now.units or None,
+            )
+
+        yield show
+
+
+def show_outcome(outcome: "Outcome") -> None:
+    from assay_workers.report import tables
+
+    results = outcome.results
+    for dataset in results.datasets:
+        say(*(f"{dataset.name}: {note}" for note in dataset.notes))
+    scores = tables.scores(results)
+    _show_table(scores.header[:-2], [row[:-2] for row in scores.rows], scores.names)
+    for table in (tables.summary(results), tables.leakage(results)):
+        _show_table(table.header, table.rows, table.names)
+    _show_verdicts(results)
+    if reused := sum(arm.reused_fits for arm in results.arms):
+        fits = sum(len(arm.seeds) for arm in results.arms)
+        say(f"{reused:,} of {fits:,} fits were reused, being identical to others.", style="dim")
+    say(f"Run {results.run_id}. Report: {outcome.folder / 'report.html'}")
+
+
+def show_check(checked: "Checked") -> None:
+    from assay_workers.report.prose import profile
+
+    [dataset] = checked.results.datasets
+    say(str(checked.columns), *dataset.notes, "")
+    say(*(f"  {name:<12} {fact}" for name, fact in profile(dataset).items()), "")
+    _show_verdicts(checked.results)
+    if checked.cleaned:
+        say(checked.cleaned.summary())
+    say(checked.advice, style="bold")
+    say(f"Report: {checked.folder / 'report.html'}")
+
+
+def show_preview(preview: "Preview") -> None:
+    for dataset in preview.datasets:
+        size = ""
+        if dataset.train_rows:
+            size = f": {dataset.train_rows:,} training and {dataset.test_rows:,} test rows in {dataset.classes:,} classes"
+        say(
+            f"{dataset.name}, from {dataset.origin}{size}.",
+            *(f"  {note}" for note in dataset.notes),
+        )
+    rows = [
+        [arm.dataset, arm.defects, arm.cleaner, arm.probe, str(len(arm.seeds))]
+        for arm in preview.arms
+    ]
+    _show_table(["dataset", "defects", "cleaner", "probe", "seeds"], rows, names=4)
+    say(
+        f"{preview.draws:,} draws and {preview.fits:,} fits would run on {preview.runs_on}. Nothing was written."
+    )
+
+
+def _show_verdicts(results: "Results") -> None:
+    from assay_workers.report.prose import alerts
+
+    for one in results.headlines:
+        verdict = _text(one.verdict, f"bold {_TONES[one.verdict]}")
+        _show_hanging(
+            verdict, Text("\n").join([_text(one.sentence), *(_text(c, "dim") for c in one.caveats)])
+        )
+    say(*alerts(results), style="yellow")
+    failed = [one for one in results.failures if one.state == "failed"]
+    say(
+        *(f"Failed: {one.unit}: {one.error}" for one in failed[:_MOST_FAILURES]),
+        style="red",
+        to_stderr=True,
+    )
+    say("")
+
+
+def _show_hanging(lead: Text, body: Text) -> None:
+    from rich.table import Column, Table
+
+    grid = Table.grid(Column(min_width=13), Column(overflow="fold"))
+    grid.add_row(lead, body)
+    _console().print(grid)
+
+
+def _show_table(header: Iterable[str], rows: list[list[str]], names: int) -> None:
+    from rich import box
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False)
+    for place, name in enumerate(header):
+        table.add_column(
+            name,
+            justify="left" if place < names else "right",
+            no_wrap=place >= names,
+            overflow="fold",
+        )
+    for row in rows:
+        table.add_row(*map(_text, row))
+    if rows:
+        _console().print(table, "")
+
+
+def _console() -> Console:
+    """A file or a pipe has no edge to wrap at."""
+    console = Console()
+    return console if console.is_terminal else Console(width=1000)
+
+
+def _text(words: str, style: str = "") -> Text:
+    return Text(_CONTROL.sub("\N{REPLACEMENT CHARACTER}", words), style)
