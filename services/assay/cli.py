@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 app = typer.Typer(
-    help="Did a change to your text training data make the model better, and is the difference real?",
+    help="Did a change to your training data make the model better, and is the difference real?",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

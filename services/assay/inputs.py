@@ -43,7 +43,7 @@ def read_input(data: Data, name: str, columns: Sequence[str]) -> Table:
                 f"Give each column of the frame one name and one type: {error}"
             ) from None
     raise InputError(
-        f"Give a path, a polars or pandas DataFrame or a datasets.Dataset, not {type(data).__name__}."
+        f"Give a path, a polars or pandas frame or a datasets.Dataset, not {type(data).__name__}."
     )
 
 

@@ -55,7 +55,8 @@ class OutputFolder:
             ours = name in written and path.is_file() and not path.is_symlink()
             if not (ours and (name in _REPORT_FILES or written[name] == _hash(path.read_bytes()))):
                 raise InputError(
-                    f"{path} is not as Assay wrote it, so it stays. Move it, or choose another --output."
+                    f"{path} is not as Assay wrote it, so it stays. "
+                    "Move it, or choose another --output."
                 )
 
     def _manifest(self) -> dict[str, str]:

@@ -84,7 +84,8 @@ def show_preview(preview: "Preview") -> None:
     for dataset in preview.datasets:
         size = ""
         if dataset.train_rows:
-            size = f": {dataset.train_rows:,} training and {dataset.test_rows:,} test rows in {dataset.classes:,} classes"
+            size = f": {dataset.train_rows:,} training and {dataset.test_rows:,} test rows"
+            size += f" in {dataset.classes:,} classes"
         say(
             f"{dataset.name}, from {dataset.origin}{size}.",
             *(f"  {note}" for note in dataset.notes),
@@ -95,7 +96,8 @@ def show_preview(preview: "Preview") -> None:
     ]
     _show_table(["dataset", "defects", "cleaner", "probe", "seeds"], rows, names=4)
     say(
-        f"{preview.draws:,} draws and {preview.fits:,} fits would run on {preview.runs_on}. Nothing was written."
+        f"{preview.draws:,} draws and {preview.fits:,} fits would run on {preview.runs_on}.",
+        "Nothing was written.",
     )
 
 

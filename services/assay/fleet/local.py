@@ -57,11 +57,11 @@ class LocalFleet:
         for name in names:
             command = [sys.executable, "-P", "-m", "assay", "worker", "--pool=cpu"]
             self._processes.start(name, command, env=environment | share)
+        for name in names:  # Flower asks the workers about themselves only when it starts.
+            self._processes.wait_for_line(" ready.", name)
         port = free_port(_FLOWER_PORT)
         flower = ["flower", f"--address={LOOPBACK}", f"--port={port}", "--read-only"]
         self._processes.start("flower", [*_CELERY, *flower], env=environment)
-        for name in names:
-            self._processes.wait_for_line(" ready.", name)
         self._processes.wait_until(lambda: listening(port), "flower")
         lines = [f"export {name}={shlex.quote(value)}\n" for name, value in settings.items()]
         self.settings_file.write_text("".join(lines))

@@ -54,7 +54,7 @@ def start_postgres(processes: Processes, folder: Path, password: str) -> str:
     options = ["-D", str(data), "-h", LOOPBACK, "-p", str(port), "-k", ""]
     processes.start("postgres", [find_binary("postgres"), *options], **as_owner)
     is_ready = [
-        find_binary("pg_isready"),
+        str(find_binary("pg_isready")),
         "--quiet",
         "-h",
         LOOPBACK,

@@ -70,7 +70,8 @@ class Transaction:
 
     def standing(self, run_id: str) -> tuple[str | None, RunStatus | None]:
         """A run's stage and status, without loading its plan."""
-        return self._session.exec(select(Run.stage, Run.status).where(Run.id == run_id)).one()
+        chosen = select(col(Run.stage), col(Run.status)).where(Run.id == run_id)
+        return self._session.exec(chosen).one()
 
     def units(self, run_id: str, *states: UnitState) -> Sequence[Unit]:
         chosen = select(Unit).where(Unit.run_id == run_id, col(Unit.state).in_(states))

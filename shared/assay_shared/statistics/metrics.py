@@ -27,7 +27,8 @@ class Tally:
 
     @property
     def f1(self) -> Floats:
-        return 2 * self.right / np.maximum(self.actual + self.predicted, 1)
+        f1: Floats = 2 * self.right / np.maximum(self.actual + self.predicted, 1)
+        return f1
 
     def score(self, metric: Metric) -> float:
         """Macro-F1 is over the classes that the test rows have, so it is the same set for all."""

@@ -11,8 +11,8 @@ import polars as pl
 from assay_shared.errors import PluginError
 from assay_workers.plugins import Plugin
 
-_EXPLANATION = {"reason": pl.String, "confidence": pl.Float64, "duplicate_of": pl.UInt32}
-_CHANGES = {"row": pl.UInt32, "step": pl.String, "action": pl.String, **_EXPLANATION}
+_EXPLANATION = pl.Schema({"reason": pl.String, "confidence": pl.Float64, "duplicate_of": pl.UInt32})
+_CHANGES = {"row": pl.UInt32(), "step": pl.String(), "action": pl.String(), **_EXPLANATION}
 # Reasons are counted in records, which must never hold a row's text.
 _REASON = r"^[a-z][a-z0-9_]{0,39}$"
 
@@ -80,7 +80,7 @@ def _checked(given: pl.DataFrame, result: object, step: str) -> pl.DataFrame:
         raise PluginError(
             f"The step {step!r} must return a polars DataFrame with the column `row`."
         )
-    types = {**given.schema, "drop": pl.Boolean, **_EXPLANATION}
+    types = {**given.schema, "drop": pl.Boolean(), **_EXPLANATION}
     columns = []
     for name, kind in types.items():
         column = result.get_column(name, default=pl.repeat(None, len(result), eager=True)).alias(

@@ -73,8 +73,9 @@ def _times(values: pl.Series) -> pl.Series:
     if times.has_nulls():
         place = times.is_null().arg_true()[0]
         raise SuiteError(
-            f"Row {place + 1} has {values[place]!r:.40} in the column {values.name!r}. Times must be "
-            "numbers or ISO dates such as 2024-02-01, since 01/02/2024 could be either of two days.",
+            f"Row {place + 1} has {values[place]!r:.40} in the column {values.name!r}. "
+            "Times must be numbers or ISO dates such as 2024-02-01, "
+            "since 01/02/2024 could be either of two days.",
             "time",
         )
     return times

@@ -39,7 +39,7 @@ def _latest(times: pl.Series, share: float) -> pl.Series:
     if cuts.is_empty():
         return pl.repeat(False, len(times), eager=True)
     nearest = (cuts["count"].cum_sum() - share * len(times)).abs().arg_min()
-    return times >= cuts["time"][nearest or 0]
+    return times >= float(cuts["time"][nearest or 0])
 
 
 def _whole_clusters(clusters: pl.Series, strata: pl.Expr, share: float, seed: int) -> pl.Series:

@@ -84,7 +84,7 @@ class Classes:
         spelling: dict[str, str] = {}
         for name in sorted(counts, key=lambda name: (-counts[name], name)):
             spelling.setdefault(folded(name), name)
-        declared = columns[0].dtype.categories if isinstance(columns[0].dtype, pl.Enum) else []
+        declared = class_names(columns[0]) if isinstance(columns[0].dtype, pl.Enum) else []
         place = {name: place for place, name in enumerate(declared)}
         names = sorted(
             spelling.values(), key=lambda name: (place.get(name, len(place)), _natural(name))

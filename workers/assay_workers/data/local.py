@@ -35,8 +35,9 @@ def read_local(dataset: Dataset, folder: Path, data_dir: Path | None) -> Tables 
         copies = (
             [path.parent.name for path in data_dir.glob(f"*/*{_SPLIT_ENDING}")] if data_dir else []
         )
+        advice = suggest(dataset.name, [*CATALOG, *sorted(copies)])
         raise InputError(
-            f"Unknown dataset {dataset.name!r}. {suggest(dataset.name, [*CATALOG, *sorted(copies)])} "
+            f"Unknown dataset {dataset.name!r}. {advice} "
             "For your own file give `name` and `train`; for the Hub, an id such as 'SetFit/sst2'."
         )
     return None

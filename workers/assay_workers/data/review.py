@@ -30,7 +30,7 @@ def read_review(table: Table, classes: Classes) -> pl.DataFrame:
             raise InputError(f"{table.name} gives row {number:.0f} two labels. Keep one.")
     if not labels:
         raise InputError(f"{table.name} has no answers. Fill in its column {CHECKED!r}.")
-    schema = {"number": pl.UInt32, "label": classes.type}
+    schema = pl.Schema({"number": pl.UInt32(), "label": classes.type})
     return pl.DataFrame(sorted(labels.items()), schema=schema, orient="row")
 
 

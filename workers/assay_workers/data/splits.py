@@ -89,14 +89,14 @@ def require_classification(rows: pl.DataFrame, file: str, column: str) -> None:
         )
     if classes > max(len(rows) / 2, 20):
         raise InputError(
-            f"{file}: the column {column!r} has {classes:,} values in {len(rows):,} rows. Those look "
-            "like ids, scores or free text, and Assay measures classification. Name another column."
+            f"{file}: the column {column!r} has {classes:,} values in {len(rows):,} rows. "
+            "Those look like ids, scores or free text, not classes. Name another column."
         )
 
 
-def listed(items: list[str]) -> str:
+def listed(items: list[str] | pl.Series) -> str:
     more = f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else ""
-    return ", ".join(items[:_LISTED]) + more
+    return ", ".join(map(str, items[:_LISTED])) + more
 
 
 def _labelled(rows: pl.DataFrame, table: Table, dataset: Dataset, notes: list[str]) -> pl.DataFrame:
@@ -107,7 +107,7 @@ def _labelled(rows: pl.DataFrame, table: Table, dataset: Dataset, notes: list[st
     if len(numbers):
         notes.append(
             f"{table.name}: {len(numbers):,} of {len(rows):,} rows have nothing in the column "
-            f"{dataset.label!r} and were dropped as invalid (row {listed(numbers.cast(pl.String).to_list())})."
+            f"{dataset.label!r} and were dropped as invalid (row {listed(numbers)})."
         )
     return rows.drop_nulls("label")
 
@@ -118,10 +118,10 @@ def _spill_notes(table: Table, dataset: Dataset) -> list[str]:
     sparse = [cells.is_not_null() for cells in unnamed if cells.count() < len(cells) / 4]
     if not sparse:
         return []
-    numbers = (pl.select(pl.any_horizontal(sparse)).to_series().arg_true() + 1).cast(pl.String)
+    numbers = pl.select(pl.any_horizontal(sparse)).to_series().arg_true() + 1
     return [
-        f"{table.name}: {len(numbers):,} rows spill into columns without a name, so their text may "
-        f"be cut short (row {listed(numbers.to_list())}). Those cells are kept, but not read as text."
+        f"{table.name}: {len(numbers):,} rows spill into columns without a name, so their text "
+        f"may be cut short (row {listed(numbers)}). Those cells are kept, but not read as text."
     ]
 
 

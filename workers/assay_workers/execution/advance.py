@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from assay_shared.errors import describe
 from assay_shared.ledger.ledger import Transaction, storable
@@ -70,18 +71,13 @@ def _start_next_stage(ledger: Transaction, run: Run) -> None:
 
 def _as_unit(run: Run, stage: str, place: int, planned: Planned) -> Unit:
     name, work = planned
-    unit = {
-        "id": f"{run.id}/{stage}/{place:06}",
-        "run_id": run.id,
-        "stage": stage,
-        "name": storable(name),
-    }
+    unit = partial(
+        Unit, id=f"{run.id}/{stage}/{place:06}", run_id=run.id, stage=stage, name=storable(name)
+    )
     if isinstance(work, Skipped):
-        return Unit(
-            **unit, kind="", pool="cpu", inputs={}, state="skipped", error=storable(work.reason)
-        )
+        return unit(kind="", pool="cpu", inputs={}, state="skipped", error=storable(work.reason))
     inputs = work.model_dump(mode="json")
-    return Unit(**unit, kind=type(work).__name__, pool=work.pool, inputs=inputs, state="pending")
+    return unit(kind=type(work).__name__, pool=work.pool, inputs=inputs, state="pending")
 
 
 def _report(site: Site, run: Run) -> None:

@@ -12,7 +12,7 @@ from celery import Celery, chord
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
-from assay_shared.errors import ServiceError
+from assay_shared.errors import InputError, ServiceError
 from assay_shared.ledger.tables import Unit
 from assay_shared.settings import Settings
 from assay_workers.execution.advance import advance
@@ -24,32 +24,26 @@ _NUDGE_SECONDS = 10
 _REDIS_TIMEOUT_SECONDS = 10
 _WEEK_SECONDS = 7 * 24 * 3600
 
+_BROKER = Settings.read().broker()
+
 app = Celery("assay")
-
-
-def _configuration() -> dict[str, object]:
-    broker = Settings.read().broker()
-    timeouts = {
+# Messages are JSON and acknowledged early, as by default: leases, not Redis, recover lost work.
+app.conf.update(
+    broker_url=_BROKER,
+    broker_transport_options={
         "socket_timeout": _REDIS_TIMEOUT_SECONDS,
         "socket_connect_timeout": _REDIS_TIMEOUT_SECONDS,
-    }
-    return {
-        "broker_url": broker,
-        "broker_transport_options": timeouts,
-        "result_backend": broker,
-        "result_expires": _WEEK_SECONDS,
-        "result_backend_transport_options": {"retry_policy": {"max_retries": 3}},
-        **{f"redis_{name}": seconds for name, seconds in timeouts.items()},
-        "task_default_queue": "cpu",
-        "task_send_sent_event": True,
-        "worker_send_task_events": True,
-        "worker_prefetch_multiplier": 1,
-        "worker_pool_start_method": "spawn",  # A fork hangs once a library has started threads.
-        "worker_proc_alive_timeout": 60,  # A spawned child imports everything again.
-    }
-
-
-app.add_defaults(_configuration)
+    },
+    result_backend=_BROKER,
+    result_expires=_WEEK_SECONDS,  # A chord hangs if its first results expire before its last.
+    redis_socket_timeout=_REDIS_TIMEOUT_SECONDS,
+    redis_socket_connect_timeout=_REDIS_TIMEOUT_SECONDS,
+    task_default_queue="cpu",
+    worker_send_task_events=True,
+    worker_prefetch_multiplier=1,
+    worker_pool_start_method="spawn",  # A fork hangs once a library has started threads.
+    worker_proc_alive_timeout=60,  # A spawned child imports everything again.
+)
 
 
 @cache
@@ -57,12 +51,12 @@ def _site() -> Site:
     return Site.open(Settings.read())
 
 
-@app.task(name="assay.unit")
+@app.task(name="assay.unit")  # type: ignore[untyped-decorator]
 def unit_task(unit_id: str) -> None:
     run_unit(_site(), unit_id)
 
 
-@app.task(name="assay.advance", ignore_result=True)
+@app.task(name="assay.advance", ignore_result=True)  # type: ignore[untyped-decorator]
 def advance_task(run_id: str) -> None:
     advance(_site(), run_id, send)
 
@@ -73,6 +67,10 @@ def send(run_id: str, units: Sequence[Unit]) -> None:
 
 
 def require_broker() -> None:
+    if {app.conf.broker_url, app.conf.result_backend} != {_BROKER}:
+        raise InputError(
+            "Unset CELERY_BROKER_URL and CELERY_RESULT_BACKEND: they override Assay's."
+        )
     try:
         with app.connection_for_write() as connection:
             connection.ensure_connection(max_retries=1, interval_start=0)

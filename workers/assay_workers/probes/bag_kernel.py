@@ -69,13 +69,17 @@ def train(model: Model, bags: Bags, labels: Ints, orders: Ints, learning_rate: f
     words = len(model.embeddings) // _STRIDE
     most_words = min(words, BATCH * int(np.diff(bags.bounds).max()))
     scratch = _Scratch(
-        *(table(rows) for rows in (BATCH, WIDTH, BATCH)),
-        *(table(rows) for rows in (model.classes, model.classes, len(model.biases) // _STRIDE)),
-        table(most_words),
-        np.zeros(most_words + 1, np.uint32),
-        np.zeros(words, np.uint32),
-        np.zeros(words, np.int32),
-        np.zeros(words, np.int32),
+        means=table(BATCH),
+        transposed=table(WIDTH),
+        mean_gradients=table(BATCH),
+        scores=table(model.classes),
+        weight_gradients=table(model.classes),
+        bias_gradients=table(len(model.biases) // _STRIDE),
+        word_gradients=table(most_words),
+        batch_words=np.zeros(most_words + 1, np.uint32),
+        slot=np.zeros(words, np.uint32),
+        last_read=np.zeros(words, np.int32),
+        last_gradient=np.zeros(words, np.int32),
     )
     _train(model, bags, labels.astype(np.int32), orders, _schedule(steps, learning_rate), scratch)
 

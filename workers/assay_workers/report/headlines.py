@@ -105,8 +105,8 @@ def _why_inconclusive(own: list[Comparison], margin: float) -> str | None:
     weakest = max(open_ones, key=lambda one: one.detectable)
     more = "seeds" if weakest.needs == "seeds" else "test rows"
     return (
-        f"A loss of more than {percent(margin).removesuffix('%')} points cannot be ruled out. The smallest effect that this "
-        f"run could detect is about {100 * weakest.detectable:.1f} points; more {more} would help most."
+        f"A loss of over {100 * margin:.1f} points cannot be ruled out. This run could detect an "
+        f"effect of about {100 * weakest.detectable:.1f} points; more {more} would help most."
     )
 
 

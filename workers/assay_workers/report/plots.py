@@ -1,4 +1,4 @@
-"""Where the marks of the page's plots go. They are drawn in CSS, so they reflow and take a theme."""
+"""Where the marks of the page's plots go. CSS draws them, so they reflow and take a theme."""
 
 import math
 from collections.abc import Iterable

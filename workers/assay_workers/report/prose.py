@@ -15,8 +15,9 @@ def alerts(results: Results) -> Iterator[str]:
     """What a reader must know before, or do after, reading the verdicts."""
     if results.failures:
         failed = sum(one.state == "failed" for one in results.failures)
-        skipped = plural(len(results.failures) - failed, "unit")
-        yield f"This run is incomplete: {plural(failed, 'unit')} failed, and {skipped} could not start."
+        skipped = len(results.failures) - failed
+        aftermath = f", so {skipped:,} more could not start" if skipped else ""
+        yield f"This run is incomplete: {plural(failed, 'unit')} failed{aftermath}."
     if results.gate:
         outcome = "passed" if results.gate.passed else "failed"
         yield " ".join(
@@ -24,8 +25,8 @@ def alerts(results: Results) -> Iterator[str]:
         )
     for name, rows in results.review_files.items():
         yield (
-            f"To settle it, check {plural(rows, 'held-out row')}: fill in the column correct_label of "
-            f"{name}, and hand it back with --reviewed, or as `reviewed:` in the suite."
+            f"To settle it, check {plural(rows, 'held-out row')}: fill in the column correct_label "
+            f"of {name}, and hand it back with --reviewed, or as `reviewed:` in the suite."
         )
 
 
@@ -37,14 +38,16 @@ def profile(dataset: DatasetResult) -> dict[str, str]:
     )
     (least, rarest), (most, commonest) = sizes[0], sizes[-1]
     task = "binary" if len(sizes) == 2 else "multi-class"
+    copies = texts.duplicate_rows - texts.duplicate_groups
     facts = {
         "task": f"{task} classification{', imbalanced' if most >= _IMBALANCED * least else ''}",
-        "rows": f"{texts.rows:,}, of which {texts.empty_rows:,} have no text",
-        "classes": f"{len(sizes):,}, from {rarest!r:.60} ({least:,}) to {commonest!r:.60} ({most:,})",
-        "length": f"{dataset.median_length:,} characters at the median, {dataset.longest:,} at most",
-        "duplicates": f"{plural(texts.duplicate_rows - texts.duplicate_groups, 'extra row')} for {plural(texts.duplicate_groups, 'text')}",
+        "rows": f"{texts.rows:,}"
+        + f", of which {texts.empty_rows:,} lack text" * (texts.empty_rows > 0),
+        "classes": f"{len(sizes):,}, from {rarest:.60} ({least:,}) to {commonest:.60} ({most:,})",
+        "length": f"median {dataset.median_length:,} characters, longest {dataset.longest:,}",
+        "duplicates": f"{plural(copies, 'row')} repeating an earlier text",
         "conflicts": f"{plural(texts.conflict_groups, 'text')} under more than one label",
-        "overlap": f"{dataset.test_overlap:,} of {plural(dataset.test_rows_available, 'test row')} also in train",
+        "overlap": f"{plural(dataset.test_overlap, 'test row')} also in train",
     }
     if noise := dataset.label_noise:
         likely = f"{percent(noise.low)} to {percent(noise.high)}"

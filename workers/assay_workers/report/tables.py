@@ -139,7 +139,7 @@ def mcnemar(results: Results) -> Table:
         for one in results.comparisons
         if one.mcnemar
     ]
-    note = "Seeds whose two models differ at p < 0.05. It ignores the luck of training, so it decides nothing."
+    note = "Seeds whose two models differ at p < 0.05. A diagnostic: it ignores training's luck."
     return _table("McNemar's test by seed", 4, rows, note)
 
 
@@ -208,7 +208,7 @@ def hygiene(results: Results) -> Iterator[Table]:
         for one in cleaned
         for found in one.detection
     ]
-    note = "A damaged row is caught if it is dropped or put right. Lost source rows count against every kind."
+    note = "Caught means dropped or put right. Lost source rows count against every kind."
     yield _table("Defects caught", 4, rows, note)
     rows = [
         _arm(one)
