@@ -26,7 +26,7 @@ def resolve_conflicts(
     A text stays only under a label that it was given, and is dropped if none stands out.
     """
     # Copies may differ in the space around them, so the text picks among them before the row does.
-    copies = rows.with_columns(text_id=TRIMMED.rank("dense")).sort("text", "row")
+    copies = rows.with_columns(text_id=TRIMMED.rank("dense")).sort("text", "label", "row")
     claims = copies.group_by("text_id", "label", maintain_order=True).agg(
         pl.col("row", "text").first(), votes=pl.len()
     )
@@ -59,7 +59,7 @@ def _weigh(claims: pl.DataFrame, embeddings: str | None) -> pl.DataFrame:
     comparable = pl.when(evidence.is_not_null().all().over("text_id")).then(evidence).otherwise(0)
     score = pl.col("score")
     return (
-        claims.join(_evidence(claims, embeddings), on="row", how="left")
+        claims.join(_evidence(claims, embeddings), on="row", how="left", maintain_order="left")
         .with_columns(score=comparable + _VOTE_POWER * pl.col("votes").log())
         .with_columns(odds=(score - score.max().over("text_id")).exp())
         .with_columns(support=pl.col("odds") / pl.col("odds").sum().over("text_id"))

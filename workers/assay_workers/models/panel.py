@@ -49,7 +49,7 @@ class Panel:
                 scores.append(sweep.held_out(vectors, support_vectors(vectors, sweep)))
             opinions[:, :, sweep.classes] = scores
         for opinion in opinions:
-            _standardise(opinion)
+            _standardise(opinion, trusted)
         return opinions
 
 
@@ -80,12 +80,12 @@ def _embedded(texts: pl.Series, model: str) -> Sparse:
     return Sparse(bounds, np.tile(np.arange(width, dtype=np.uint32), count), vectors.ravel(), width)
 
 
-def _standardise(scores: Floats) -> None:
+def _standardise(scores: Floats, trusted: Bools) -> None:
     """Put classes on one scale, then temper the rows whose scores are extreme.
 
     A strong keyword drives all of a row's scores apart, yet says little about the order of the
     runners-up. Two classes have no runners-up, so their spread is left alone.
     """
-    scores -= scores.mean(axis=0, dtype=np.float64)
-    scores /= np.sqrt(np.square(scores).mean(axis=0, dtype=np.float64)).clip(min=1e-6)
+    scores -= scores[trusted].mean(axis=0, dtype=np.float64)
+    scores /= np.sqrt(np.square(scores[trusted]).mean(axis=0, dtype=np.float64)).clip(min=1e-6)
     scores /= np.sqrt(1 + 3 * (1 - 2 / scores.shape[1]) * scores.var(axis=1, keepdims=True))
