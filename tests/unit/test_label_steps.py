@@ -86,12 +86,6 @@ class TestResolveConflicts:
         table = rows(("ok", "a"), ("ok", "rare"), ("refund", "a"))
         assert survivors(cleaned(table, "resolve_conflicts")) == [("ok", "rare"), ("refund", "a")]
 
-    def test_a_label_that_loses_the_clear_ties_loses_the_unclear_ones(self):
-        source = topics(200, 200)
-        stamped = [(text, "c1") for text, _ in source[:120]]
-        table = rows(("unheard", "c0"), ("unheard", "c1"), *source, *stamped)
-        assert cleaned(table, "resolve_conflicts")["kept"][:2].to_list() == [True, False]
-
 
 class TestNoiseRate:
     @pytest.mark.parametrize("sizes", [(750, 750), (300,) * 5, (1100, 300, 100), (80,) * 20])

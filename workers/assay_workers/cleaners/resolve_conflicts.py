@@ -3,7 +3,6 @@
 import numpy as np
 import polars as pl
 
-from assay_shared.arrays import Floats, Ints
 from assay_workers.models.calibration import Calibration, combine
 from assay_workers.models.noise import estimate_noise
 from assay_workers.models.panel import Panel, judgeable
@@ -13,9 +12,6 @@ from assay_workers.text.equality import TRIMMED
 # Odds go as this power of the votes: two against one is 16 to 1, and 50 against 48 is near even.
 _VOTE_POWER = 4
 _LEAST_SUPPORT = 0.6
-# How many imagined ties each label wins by chance, before the real ones are counted.
-_PRIOR_WINS = 10
-_TIE_ROUNDS = 10
 
 
 def resolve_conflicts(
@@ -81,25 +77,6 @@ def _evidence(claims: pl.DataFrame, embeddings: str | None) -> pl.DataFrame:
     opinions = panel.opinions(trusted)
     calibration = Calibration.of(opinions[:, trusted], panel.labels[trusted])
     weights = calibration.sample().fit(estimate_noise(calibration).channel).weights
+    # Class sizes are left out: a common label is more often right, but also more often wrong.
     evidence = combine(weights, opinions)[np.arange(len(judged)), panel.labels]
-    tied = judged["leading"].to_numpy() & ~trusted
-    groups = judged["group"].to_numpy()
-    evidence[tied] += _head_starts(evidence[tied], panel.labels[tied], groups[tied])
     return judged.select("row", evidence=evidence)
-
-
-def _head_starts(evidence: Floats, labels: Ints, groups: Ints) -> Floats:
-    """Learn which labels tend to win ties, from the ties that the texts can decide.
-
-    A tool that stamps one label on copies of other rows makes that label a habitual loser.
-    """
-
-    def expected_wins(scores: Floats) -> Floats:
-        odds = np.exp(scores, dtype=np.float64)
-        wins = np.bincount(labels, odds / np.bincount(groups, odds)[groups])
-        return wins.astype(np.float64) + _PRIOR_WINS
-
-    starts = np.zeros(len(labels))
-    for _ in range(_TIE_ROUNDS):
-        starts += np.log(expected_wins(starts + evidence) / expected_wins(starts))[labels]
-    return starts
