@@ -15,8 +15,19 @@ if TYPE_CHECKING:
     from assay.cleaning import Cleaned, clean
     from assay.coordinator import Outcome
     from assay.submitting import submit
+    from assay_shared.results import Results
 
-__all__ = ["AssayError", "Checked", "Cleaned", "InputError", "Outcome", "check", "clean", "submit"]
+__all__ = [
+    "AssayError",
+    "Checked",
+    "Cleaned",
+    "InputError",
+    "Outcome",
+    "Results",
+    "check",
+    "clean",
+    "submit",
+]
 
 # Imported on first use, so that `assay --help` loads no numerical library.
 _MODULES = {
@@ -25,6 +36,7 @@ _MODULES = {
     "Cleaned": "cleaning",
     "clean": "cleaning",
     "Outcome": "coordinator",
+    "Results": "coordinator",
     "submit": "submitting",
 }
 

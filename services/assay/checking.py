@@ -165,6 +165,8 @@ def _write_suite(
         "suite": name,
         "datasets": [dataset | {key: value for key, value in (options | keys).items() if value}],
         "cleaners": ["none" if version else _CLEANER],
+        "probes": ["bag", "linear"],
+        "seeds": 10,
         "estimate_noise": True,
         "row_text": row_text,
     }

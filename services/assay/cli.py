@@ -1,5 +1,7 @@
 """The `assay` command. Each command imports what it needs, so that `--help` is instant."""
 
+import atexit
+import gc
 import os
 import sys
 from pathlib import Path
@@ -222,6 +224,10 @@ def _local_fleet(folder: Path) -> "LocalFleet":
 
 
 def main() -> None:
+    # Most objects here are the libraries' own and live to the end. Searching them for cycles,
+    # while they are imported and again at exit, would take a fifth of a small run.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except AssayError as error:

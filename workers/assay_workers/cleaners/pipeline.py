@@ -9,6 +9,7 @@ changes it may also give a `reason`, a `confidence` from 0 to 1, and `duplicate_
 import polars as pl
 
 from assay_shared.errors import PluginError
+from assay_shared.hashing import derive_seed
 from assay_workers.plugins import Plugin
 
 _EXPLANATION = pl.Schema({"reason": pl.String, "confidence": pl.Float64, "duplicate_of": pl.UInt32})
@@ -17,7 +18,9 @@ _CHANGES = {"row": pl.UInt32(), "step": pl.String(), "action": pl.String(), **_E
 _REASON = r"^[a-z][a-z0-9_]{0,39}$"
 
 
-def clean(rows: pl.DataFrame, steps: list[Plugin], **offered: object) -> pl.DataFrame:
+def clean(
+    rows: pl.DataFrame, steps: list[Plugin], seed: int = 0, **offered: object
+) -> pl.DataFrame:
     """Every row, in order: `row`, its final `text` and `label`, `kept`, and its last change.
 
     The change is `step`, `action` (`dropped`, `relabelled` or `rewritten`), `reason`,
@@ -25,10 +28,11 @@ def clean(rows: pl.DataFrame, steps: list[Plugin], **offered: object) -> pl.Data
     """
     given = rows.select("text", "label").with_row_index("row")
     current, changes = given, [pl.DataFrame(schema=_CHANGES)]
-    for step in steps:
+    for place, step in enumerate(steps):
         if current.is_empty():
             break
-        decided = _decisions(current, step(current.clone(), **offered), step.name)
+        result = step(current.clone(), seed=derive_seed(seed, step.name, place), **offered)
+        decided = _decisions(current, result, step.name)
         changes.append(decided.filter(pl.col("action").is_not_null()).select(*_CHANGES))
         current = decided.remove("drop").select(given.columns)
     last_changes = pl.concat(changes).unique("row", keep="last")

@@ -12,4 +12,4 @@ def clean_whole_file(rows: pl.DataFrame, steps: list[Plugin]) -> pl.DataFrame:
     for step in steps:
         if any(map(step.takes, CLEANERS.private)):
             raise InputError(f"{step.name!r} is a control for suites. It cannot clean a file.")
-    return clean(rows, steps, seed=0)
+    return clean(rows, steps)

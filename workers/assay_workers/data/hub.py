@@ -1,7 +1,5 @@
 """Datasets on the Hugging Face Hub."""
 
-import polars as pl
-
 from assay_shared.errors import InputError
 from assay_shared.suite import Dataset
 from assay_workers.data.tables import Table, Tables, choose_splits
@@ -24,8 +22,8 @@ def download(dataset: Dataset) -> Tables:
         ) from None
 
     def table(split: str) -> Table:
-        rows: pl.DataFrame = from_dataset(splits[split])
-        return Table(f"{hub_id} ({split})", rows)
+        return Table(f"{hub_id} ({split})", from_dataset(splits[split]))
 
     train, test = choose_splits(dataset, list(splits))
-    return Tables(table(train), table(test) if test else None)
+    names = getattr(splits[train].features.get(dataset.label), "names", ())
+    return Tables(table(train), table(test) if test else None, class_order=names)

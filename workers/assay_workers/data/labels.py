@@ -1,8 +1,9 @@
 """Labels of any type as named classes."""
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -19,8 +20,6 @@ _LIST_PUNCTUATION = "[]'\" "
 def label_names(labels: pl.Series, single_label: bool = False) -> pl.Series:
     """Each label as it was typed, less the space around it. A blank one is null."""
     name = labels.name
-    if isinstance(labels.dtype, pl.Enum):
-        return labels
     if isinstance(labels.dtype, pl.List | pl.Array):
         lists = labels.cast(pl.List(labels.dtype.inner))
         if (lists.list.len() > 1).any():
@@ -46,22 +45,21 @@ def _multi_label(column: str, example: object, escape: str = "") -> InputError:
 
 
 def _list_among(names: Iterable[str]) -> str | None:
-    """A name that lists other labels. Those of a hierarchy, like 'a|b', have no part that moves."""
+    """A name that lists other labels. In a hierarchy, like 'card|lost', parts keep their places."""
     split = {
-        name: [part.strip(_LIST_PUNCTUATION).casefold() for part in _LIST_SEPARATORS.split(name)]
+        name: [part.strip(_LIST_PUNCTUATION) for part in _LIST_SEPARATORS.split(folded(name))]
         for name in names
     }
-    alone = {parts[0] for parts in split.values() if len(parts) == 1}
-    leading = {parts[0] for parts in split.values()}
-    moving = leading & {part for parts in split.values() for part in parts[1:]}
-    for name, parts in split.items():
-        words = parts if len(parts) > 1 else name.casefold().split()
-        spaced_tags = len(parts) == 1 and len(words) > 2
-        made_of_labels = (len(parts) > 1 or spaced_tags) and alone.issuperset(words)
-        bracketed = name.startswith("[") and name.endswith("]")
-        if made_of_labels or (len(parts) > 1 and (bracketed or len(moving) > 1)):
+    lists = {name: parts for name, parts in split.items() if len(parts) > 1}
+    alone = {parts[0] for name, parts in split.items() if name not in lists}
+    later = {part for parts in lists.values() for part in parts[1:]}
+    moving = later & {parts[0] for parts in split.values()}
+    for name, parts in lists.items():
+        if alone.issuperset(parts) or len(moving) > 1 or name.startswith("["):
             return name
-    return None
+    # A space also joins the words of one name, so it takes more than one case to count.
+    spaced = [name for name in split if " " in name and alone.issuperset(folded(name).split())]
+    return spaced[0] if len(spaced) > 1 else None
 
 
 @dataclass(frozen=True)
@@ -72,7 +70,7 @@ class Classes:
     respelled: dict[str, str]
 
     @classmethod
-    def of(cls, columns: list[pl.Series]) -> "Classes":
+    def of(cls, columns: list[pl.Series], order: Sequence[str]) -> "Classes":
         counts: Counter[str] = Counter()
         for labels in columns:
             counts.update(dict(labels.drop_nulls().rename("label").value_counts().iter_rows()))
@@ -84,8 +82,7 @@ class Classes:
         spelling: dict[str, str] = {}
         for name in sorted(counts, key=lambda name: (-counts[name], name)):
             spelling.setdefault(folded(name), name)
-        declared = class_names(columns[0]) if isinstance(columns[0].dtype, pl.Enum) else []
-        place = {name: place for place, name in enumerate(declared)}
+        place = {name: place for place, name in enumerate(order)}
         names = sorted(
             spelling.values(), key=lambda name: (place.get(name, len(place)), _natural(name))
         )
@@ -93,13 +90,11 @@ class Classes:
         return cls(pl.Enum(names), {name: new for name, new in chosen.items() if new != name})
 
     def apply(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return rows.with_columns(
-            pl.col("label").cast(pl.String).replace(self.respelled).cast(self.type)
-        )
+        return rows.with_columns(pl.col("label").replace(self.respelled).cast(self.type))
 
 
 def folded(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def _natural(name: str) -> tuple[float, str]:

@@ -10,9 +10,11 @@ from pydantic import TypeAdapter, ValidationError
 from assay_shared.errors import InputError, SuiteError, suggest, under
 from assay_shared.suite import Dataset
 from assay_workers.data.catalog import CATALOG, with_catalog_defaults
+from assay_workers.data.columns import column
 from assay_workers.data.hub import HUB_ID
 from assay_workers.data.tables import Table, Tables, choose_splits
-from assay_workers.files.read import find_column, read_table
+from assay_workers.files.huggingface import label_name
+from assay_workers.files.read import read_table
 
 _SPLIT_ENDING = ".jsonl.gz"
 
@@ -24,9 +26,7 @@ def read_local(dataset: Dataset, folder: Path, data_dir: Path | None) -> Tables 
     if data_dir:
         if not data_dir.is_dir():
             raise InputError(f"ASSAY_DATA_DIR is {data_dir}, which is not a folder.")
-        # Another config or revision is other data, so it must not be answered by the plain copy.
-        parts = (dataset.hub or dataset.name, dataset.config, dataset.revision)
-        copy = data_dir.joinpath(*filter(None, parts))
+        copy = data_dir.joinpath(*filter(None, _place_of_copy(dataset)))
         if any(copy.glob(f"*{_SPLIT_ENDING}")):
             return _read_copy(with_catalog_defaults(dataset), copy)
     if dataset.hub and not re.fullmatch(HUB_ID, dataset.hub):
@@ -52,6 +52,13 @@ def read_file(location: str, folder: Path, columns: list[str]) -> Table:
     return Table(path.name, read_table(str(path), expected=columns))
 
 
+def _place_of_copy(dataset: Dataset) -> tuple[str | None, ...]:
+    """A name that the suite coined stands for all that it says. Any other is only a part."""
+    if dataset.hub and dataset.name not in (dataset.hub, *CATALOG):
+        return (dataset.name,)
+    return dataset.hub or dataset.name, dataset.config, dataset.revision
+
+
 def _read_own_files(dataset: Dataset, train: str, folder: Path) -> Tables:
     columns = [*dataset.text, dataset.label]
 
@@ -73,25 +80,17 @@ def _read_copy(dataset: Dataset, copy: Path) -> Tables:
 
     def read(split: str) -> Table:
         rows = read_table(str(files[split]))
-        label = find_column(rows.columns, dataset.label)
-        if classes and rows[label].dtype.is_integer():
-            if not rows[label].is_between(-1, len(classes) - 1).all():
-                raise InputError(f"{files[split]} has labels that classes.json has no name for.")
-            names = {-1: None, **dict(enumerate(classes))}  # The Hub marks a hidden label with -1.
-            rows = rows.with_columns(
-                pl.col(label).replace_strict(names, return_dtype=pl.Enum(classes))
-            )
+        label = column(Table(dataset.name, rows), dataset.label, "label")
+        if classes and label.dtype.is_integer():
+            rows = rows.with_columns(label_name(pl.col(label.name), classes))
         return Table(f"{dataset.name} ({split})", rows)
 
     train, test = choose_splits(dataset, sorted(files))
-    return Tables(read(train), read(test) if test else None)
+    return Tables(read(train), read(test) if test else None, class_order=classes)
 
 
 def _class_names(path: Path) -> list[str]:
     try:
-        names = TypeAdapter(list[str]).validate_json(path.read_bytes()) if path.exists() else []
+        return TypeAdapter(list[str]).validate_json(path.read_bytes()) if path.exists() else []
     except ValidationError:
         raise InputError(f"{path} must be a JSON list of the classes' names.") from None
-    if len(set(names)) < len(names):
-        raise InputError(f"{path} gives two classes the same name.")
-    return names

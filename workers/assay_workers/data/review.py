@@ -13,7 +13,7 @@ CHECKED = "correct_label"
 def read_review(table: Table, classes: Classes) -> pl.DataFrame:
     """The `number` and `label` of each row that has an answer."""
     numbers = column(table, "row", "row").cast(pl.Float64, strict=False)
-    answers = label_names(column(table, CHECKED, CHECKED), single_label=True).cast(pl.String)
+    answers = label_names(column(table, CHECKED, CHECKED), single_label=True)
     names = {folded(name): name for name in classes.type.categories}
     labels: dict[int, str] = {}
     for number, answer in zip(numbers, answers, strict=True):

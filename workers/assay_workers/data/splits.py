@@ -65,7 +65,8 @@ def make_splits(tables: Tables, dataset: Dataset) -> Splits:
         tests.append(_labelled(rows, tables.test, dataset, notes))
 
     with under("label"):
-        classes = Classes.of([rows["label"] for rows in (train, *tests, *versions.values())])
+        labels = [rows["label"] for rows in (train, *tests, *versions.values())]
+        classes = Classes.of(labels, tables.class_order)
         train = classes.apply(train)
         require_classification(train, tables.train.name, dataset.label)
     test = classes.apply(tests[0]) if tests else None
@@ -126,7 +127,7 @@ def _spill_notes(table: Table, dataset: Dataset) -> list[str]:
 
 
 def _refuse_hidden_labels(rows: pl.DataFrame, table: Table) -> None:
-    if (rows["label"].cast(pl.String).fill_null("-1") == "-1").all():
+    if (rows["label"].fill_null("-1") == "-1").all():
         raise InputError(
             f"{table.name} cannot be tested on: every label is -1 or blank. Use the validation "
             "split, with `test_split: validation` or as the `test` file."

@@ -1,6 +1,6 @@
 """A dataset's tables, as they were read."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -22,6 +22,8 @@ class Tables:
     test: Table | None = None
     versions: dict[str, Table] = field(default_factory=dict)
     reviewed: Table | None = None
+    class_order: Sequence[str] = ()
+    """As the dataset declares it. Other classes follow, in the order of their names."""
 
 
 def choose_splits(dataset: Dataset, available: Collection[str]) -> tuple[str, str | None]:

@@ -14,7 +14,7 @@ def write_back(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The kept rows with all their columns, and the changes. `decided` is about `labelled`."""
     labels = column(table, dataset.label, "label")
-    typed = select_rows(table, dataset).with_columns(pl.col("label").cast(pl.String), cell=labels)
+    typed = select_rows(table, dataset).with_columns(cell=labels)
     account = make_account(labelled, decided).with_columns(
         pl.col("label", "given_label").cast(pl.String)
     )

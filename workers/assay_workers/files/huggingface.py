@@ -61,12 +61,14 @@ def _with_label_names(table: pl.DataFrame, features: Mapping[str, Any]) -> pl.Da
     for column, feature in features.items():
         match feature:
             case {"_type": "ClassLabel", "names": names}:
-                table = table.with_columns(_name_of(pl.col(column), names))
+                table = table.with_columns(label_name(pl.col(column), names))
             case {"feature": {"_type": "ClassLabel", "names": names}}:
-                table = table.with_columns(pl.col(column).list.eval(_name_of(pl.element(), names)))
+                table = table.with_columns(
+                    pl.col(column).list.eval(label_name(pl.element(), names))
+                )
     return table
 
 
-def _name_of(label: pl.Expr, names: list[str]) -> pl.Expr:
-    by_number = {-1: None, **dict(enumerate(names))}
+def label_name(label: pl.Expr, names: list[str]) -> pl.Expr:
+    by_number = {-1: None, **dict(enumerate(names))}  # The Hub marks a hidden label with -1.
     return label.replace_strict(by_number, default=label.cast(pl.String), return_dtype=pl.String)

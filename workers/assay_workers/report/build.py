@@ -1,5 +1,7 @@
 """The cleaning study's report, from the ledger and the artifacts alone."""
 
+import polars as pl
+
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.records import SCHEMA_VERSION, RunStatus
 from assay_shared.results import Failure, Method, Results
@@ -26,7 +28,7 @@ def build_report(history: History, store: ArtifactStore) -> Report:
     plan = measured.plan
     comparisons = compare(measured)
     reviews = {
-        "review.csv" if len(plan.datasets) == 1 else f"review-{file_name(dataset)}.csv": rows
+        _review_name(dataset, len(plan.datasets) > 1, rows): rows
         for dataset in measured.datasets
         if (rows := rows_to_review(measured, dataset, comparisons)) is not None
     }
@@ -62,6 +64,13 @@ def build_report(history: History, store: ArtifactStore) -> Report:
     }
     files = {name: encode_table(rows, name, for_spreadsheet=True) for name, rows in reviews.items()}
     return Report(status, files | {name: text.encode() for name, text in texts.items()})
+
+
+def _review_name(dataset: str, one_of_several: bool, rows: pl.DataFrame) -> str:
+    """A later round has its own name, so that it cannot replace the answers to the one before."""
+    parts = ["review", file_name(dataset)] if one_of_several else ["review"]
+    answered = rows[CHECKED].count()
+    return "-".join([*parts, f"after-{answered}"] if answered else parts) + ".csv"
 
 
 def _method(plan: Plan) -> Method:

@@ -30,6 +30,18 @@ def alerts(results: Results) -> Iterator[str]:
         )
 
 
+def legend(results: Results) -> str:
+    """For a reader who has never seen Assay's words."""
+    probes = list(dict.fromkeys(arm.probe for arm in results.arms))
+    cleaned = any(one.cleaner == "evidence" for one in results.headlines)
+    return (
+        ("evidence is Assay's cleaner. " if cleaned else "")
+        + f"Small models ({joined(probes)}) were trained with and without each change, and scored "
+        "on rows that they had not seen. Macro-F1 is a score from 0 to 100 in which every class "
+        "counts the same."
+    )
+
+
 def profile(dataset: DatasetResult) -> dict[str, str]:
     """Of the whole training file."""
     texts = dataset.texts

@@ -155,9 +155,9 @@ def datasets(results: Results) -> Table:
             "test set": "given" if one.split == "given" else f"held out by {one.split}",
             "classes": count(len(one.classes)),
             "training rows": sampled(one.train_rows, one.train_rows_requested),
-            "of": count(one.train_rows_available),
+            "available": count(one.train_rows_available),
             "test rows": sampled(one.test_rows, one.test_rows_requested),
-            "out of": count(one.test_rows_available),
+            "in the split": count(one.test_rows_available),
             "test texts in train": count(one.test_overlap),
         }
 
@@ -184,7 +184,7 @@ def versions(results: Results) -> Table:
 def hygiene(results: Results) -> Iterator[Table]:
     cleaned = [one for one in results.hygiene if one.rows_per_second]
     note = "Means over seeds. A source row is lost if no copy of it is left under its own label."
-    yield _table("Where the rows went", 3, [_arm(one) | _flow(one) for one in cleaned], note)
+    yield _table("Rows in and out", 3, [_arm(one) | _flow(one) for one in cleaned], note)
     rows = [
         _arm(one) | {name.replace("_", " "): count(rows) for name, rows in one.kept.items()}
         for one in results.hygiene

@@ -29,7 +29,7 @@ function item(row) {
   heading.append(element("b", row.action, row.action), ...facts(row).map((fact) => element("bdi", "", fact)));
   const entry = element("li", "", "");
   entry.append(heading);
-  if (row.text?.trim()) entry.append(Object.assign(element("p", "text", row.text), { dir: "auto" }));
+  if (row.text?.trim()) entry.append(Object.assign(element("p", "text", row.text.replace(/\s*\n\s*/g, "\n")), { dir: "auto" }));
   return entry;
 }
 
