@@ -6,10 +6,13 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from assay.fleet.servers import find_binary
+from assay_shared.errors import ServiceError
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
-_DATA_DIR = os.environ.get("ASSAY_DATA_DIR")
+_DATA_DIR = os.environ.get("ASSAY_DATA_DIR") and Path(os.environ["ASSAY_DATA_DIR"]).resolve()
 
 
 @pytest.fixture(autouse=True)
@@ -24,4 +27,22 @@ def _own_settings(tmp_path_factory, monkeypatch):
 def data_dir():
     if not _DATA_DIR:
         pytest.skip("needs public datasets: set ASSAY_DATA_DIR")
-    return Path(_DATA_DIR).resolve()
+    return _DATA_DIR
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def installed():
+    """Finds a program that a test needs."""
+
+    def find(name):
+        try:
+            return find_binary(name)
+        except ServiceError:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {name} to be installed")
+
+    return find

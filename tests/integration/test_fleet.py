@@ -1,0 +1,133 @@
+"""A real Redis, a real Postgres, two worker processes and Flower."""
+
+import json
+import shutil
+import urllib.request
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+import psycopg
+import pytest
+
+from assay.fleet.processes import free_port
+from tests.suites import command, records, write_suite
+
+PLUGIN = """
+from concurrent.futures import ProcessPoolExecutor
+
+def pooled(rows):
+    with ProcessPoolExecutor(2) as pool:
+        lengths = list(pool.map(len, rows["text"], chunksize=100))
+    return rows.filter([length > 100 for length in lengths])
+"""
+
+
+@dataclass
+class Fleet:
+    folder: Path
+    settings: dict
+    flower: str
+
+
+@pytest.fixture(scope="module")
+def fleet(installed, tmp_path_factory):
+    installed("redis-server"), installed("initdb")
+    folder = tmp_path_factory.mktemp("fleet")
+    (folder / "pooled_plugin.py").write_text(PLUGIN)
+    (metadata := folder / "pooled_plugin-1.dist-info").mkdir()
+    (metadata / "METADATA").write_text("Metadata-Version: 2.1\nName: pooled-plugin\nVersion: 1\n")
+    (metadata / "entry_points.txt").write_text("[assay.cleaners]\npooled = pooled_plugin:pooled\n")
+
+    started = command("fleet", "up", "--workers", 2, cwd=folder, PYTHONPATH=str(folder))
+    try:
+        assert started.returncode == 0, started.stderr
+        lines = (folder / ".fleet/env").read_text().replace("export ", "").split()
+        settings = dict(line.split("=") for line in lines) | {"PYTHONPATH": str(folder)}
+        pids = [
+            pid for pid, _ in json.loads((folder / ".fleet/processes.json").read_text()).values()
+        ]
+        yield Fleet(folder, settings, started.stdout.split("Flower: ")[1].split()[0])
+    finally:
+        command("fleet", "down", cwd=folder)
+        shutil.rmtree((folder / ".fleet/postgres").resolve(), ignore_errors=True)
+    assert not [
+        pid for pid in pids if psutil.pid_exists(pid) and psutil.Process(pid).status() != "zombie"
+    ]
+
+
+def run(tmp_path, output, **settings):
+    ended = command("submit", "suite.yaml", "--json", "--output", output, cwd=tmp_path, **settings)
+    assert ended.returncode == 0, ended.stderr
+    return json.loads(ended.stdout)
+
+
+def test_the_fleet_and_one_machine_give_identical_metrics(fleet, tmp_path):
+    write_suite(
+        tmp_path,
+        sample={"train_rows": 300},
+        seeds=5,
+        defects=["none", "classic"],
+        cleaners=["keep_first", "evidence", "random"],
+        probes=["bag", "linear"],
+    )
+    embedded, distributed = run(tmp_path, "embedded"), run(tmp_path, "fleet", **fleet.settings)
+
+    def metrics(results):
+        return [
+            [arm[key] for key in ("rows", "accuracy", "macro_f1", "reused_fits")]
+            for arm in results["arms"]
+        ]
+
+    assert len(embedded["arms"]) == 16
+    assert metrics(distributed) == metrics(embedded)
+    assert distributed["comparisons"] == embedded["comparisons"]
+    assert len(records(tmp_path / "fleet")) == len(records(tmp_path / "embedded"))
+    with psycopg.connect(fleet.settings["ASSAY_DATABASE_URL"]) as database:
+        query = "SELECT count(DISTINCT worker) FROM units WHERE run_id = %s"
+        assert database.execute(query, [distributed["run_id"]]).fetchone() == (2,)
+
+    search = b"draw=1&start=0&length=999&search[value]="
+    search += b"&order[0][column]=0&columns[0][data]=name&order[0][dir]=asc"
+    with urllib.request.urlopen(f"{fleet.flower}/tasks/datatable", search) as page:
+        tasks = {task["name"]: task["args"] for task in json.load(page)["data"]}
+    assert tasks["fit small seed 3 classic/none bag"].startswith(f"('{distributed['run_id']}/fit/")
+
+
+def test_an_installed_plug_in_may_open_a_process_pool_in_a_worker(fleet, tmp_path):
+    write_suite(tmp_path, cleaners=["pooled"], seeds=1)
+    baseline, pooled = run(tmp_path, "out", **fleet.settings)["arms"]
+    assert 0 < pooled["rows"]["mean"] < baseline["rows"]["mean"]
+
+
+def test_a_fleet_does_not_import_what_a_suite_names(fleet, tmp_path):
+    (tmp_path / "mine.py").write_text("open('imported', 'w')\ndef step(rows): return rows")
+    write_suite(tmp_path, cleaners=[{"name": "own", "steps": ["validate", "mine:step"]}])
+    ended = command("submit", "suite.yaml", cwd=tmp_path, **fleet.settings)
+    assert ended.returncode == 2
+    assert "cleaners[0].steps[1]: A fleet runs only installed plug-ins" in ended.stderr
+    assert not (tmp_path / "imported").exists()
+
+
+def test_everything_listens_on_loopback_alone(fleet):
+    started = json.loads((fleet.folder / ".fleet/processes.json").read_text()).values()
+    sockets = [one for pid, _ in started for one in psutil.Process(pid).net_connections()]
+    assert [one.laddr.ip for one in sockets if one.status == "LISTEN"] == ["127.0.0.1"] * 3
+
+
+@pytest.mark.parametrize(
+    ("setting", "url"),
+    [
+        ("ASSAY_BROKER_URL", "redis://:hunter2@127.0.0.1:{}/0"),
+        ("ASSAY_DATABASE_URL", "postgresql://me:hunter2@127.0.0.1:{}/db"),
+    ],
+)
+def test_a_service_that_is_down_is_named_without_its_password(fleet, tmp_path, setting, url):
+    write_suite(tmp_path)
+    ended = command(
+        "submit", "suite.yaml", cwd=tmp_path, **fleet.settings | {setting: url.format(free_port())}
+    )
+    assert ended.returncode == 2
+    assert setting in ended.stderr
+    assert "hunter2" not in ended.stderr
+    assert "Traceback" not in ended.stderr
