@@ -1,0 +1,53 @@
+"""Timing whole processes, and running suites from an empty store."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from assay_shared.results import Results
+from benchmarks.data import scratch
+
+# Linux counts a child's memory from its parent's size at the fork, so a small parent goes between.
+_LAUNCHER = (
+    "import resource, subprocess, sys, time; start = time.perf_counter();"
+    "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
+    "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+_MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
+
+
+class Usage(NamedTuple):
+    seconds: float
+    gigabytes: float
+
+
+def run_module(module: str, *arguments: object, repeats: int = 1, **settings: str) -> Usage:
+    """The fastest of several runs, each on this machine and from an empty store."""
+    fleet = ("ASSAY_BROKER_URL", "ASSAY_DATABASE_URL", "ASSAY_ARTIFACTS_URL")
+    command = [sys.executable, "-c", _LAUNCHER, sys.executable, "-m", module, *map(str, arguments)]
+    runs = []
+    for _ in range(repeats):
+        environment = (
+            os.environ | dict.fromkeys(fleet, "") | {"ASSAY_HOME": str(scratch())} | settings
+        )
+        seconds, peak = subprocess.check_output(command, env=environment, text=True).split()
+        runs.append(Usage(float(seconds), int(peak) * _MAXRSS_BYTES / 1e9))
+    return min(runs)
+
+
+def write_suite(**keys: Any) -> Path:
+    path = scratch() / "suite.yaml"
+    path.write_text(yaml.safe_dump({"suite": "benchmark", **keys}))
+    return path
+
+
+def submit(suite: Path, repeats: int = 1, **settings: str) -> tuple[Usage, Results]:
+    output = scratch()
+    usage = run_module(
+        "assay", "submit", suite, "--output", output, "--overwrite", repeats=repeats, **settings
+    )
+    return usage, Results.model_validate_json((output / "results.json").read_bytes())
