@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 from assay_workers.probes.bag import bag, to_bags
+from assay_workers.probes.luck import normal_rows, shuffles
 from assay_workers.text.tokens import tokenize
 from assay_workers.text.vocabulary import most_frequent
 from benchmarks.generate import generate_rows
@@ -44,3 +45,25 @@ def test_rare_tokens_and_empty_texts_are_the_unknown_word():
     bags = to_bags(tokens, most_frequent(tokens, limit=2))
     assert bags.words.tolist() == [1, 1, 2, 0, 1, 2, 0]
     assert bags.bounds.tolist() == [0, 3, 4, 7]
+
+
+def test_taking_texts_out_leaves_the_others_in_their_order():
+    tokens, kept = tokenize(generate_rows(200)["text"]), np.arange(0, 200, 2)
+    whole, part = (
+        shuffles(some, 3, np.random.default_rng(0)) for some in (tokens, tokens.take(kept))
+    )
+    assert [order[order % 2 == 0].tolist() for order in whole] == kept[part].tolist()
+    assert len({tuple(order) for order in whole}) == 3
+
+
+def test_copies_of_a_text_are_spread_over_the_epoch():
+    [order] = shuffles(tokenize(pl.Series(["a", "b"] * 500)), 1, np.random.default_rng(0))
+    assert sorted(order) == list(range(1000))
+    assert 0.4 < np.mean(order[1:] % 2 == order[:-1] % 2) < 0.6
+
+
+def test_embeddings_start_as_independent_normal_values():
+    hashes = tokenize(pl.Series([f"w{number}" for number in range(5000)])).lexicon.hashes
+    start = normal_rows(hashes, 64, np.random.default_rng(0))
+    assert np.abs(np.cov(start.T) - np.eye(64)).max() < 0.1
+    assert len(np.unique(start, axis=0)) == 5000

@@ -1,12 +1,11 @@
 """Probe `bag`: the mean of learned token embeddings, then a linear layer."""
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import PositiveFloat, PositiveInt
 
-from assay_shared.arrays import Floats, Ints
+from assay_shared.arrays import Ints
 from assay_workers.jit import kernel
-from assay_workers.probes import bag_kernel
+from assay_workers.probes import bag_kernel, luck
 from assay_workers.probes.bag_kernel import WIDTH, Bags
 from assay_workers.probes.problem import Problem
 from assay_workers.text.tokens import Tokens
@@ -28,11 +27,11 @@ def bag(
     hashes = np.insert(problem.train.tokens.lexicon.hashes[known], _UNKNOWN, 0)
     bound = WIDTH**-0.5  # Where PyTorch starts a linear layer.
     model = bag_kernel.new_model(
-        embeddings=_draw_embeddings(hashes, rng.standard_normal(2**16, np.float32)),
+        embeddings=luck.normal_rows(hashes, WIDTH, rng),
         weights=rng.uniform(-bound, bound, (problem.classes, WIDTH)),
         biases=rng.uniform(-bound, bound, problem.classes),
     )
-    orders = np.stack([rng.permutation(len(problem.labels)) for _ in range(epochs)])
+    orders = luck.shuffles(problem.train.tokens, epochs, rng)
     train = to_bags(problem.train.tokens, known)
     bag_kernel.train(model, train, problem.labels, orders, learning_rate)
     return bag_kernel.predict(model, to_bags(problem.test.tokens, known))
@@ -53,19 +52,3 @@ def _gather(ids: Ints, starts: Ints, ends: Ints, word_of: Ints, bounds: Ints) ->
         for place, token in enumerate(ids[starts[text] : ends[text]]):
             words[bounds[text] + place] = word_of[token]
     return words
-
-
-@kernel
-def _draw_embeddings(hashes: NDArray[np.uint64], normals: Floats) -> Floats:
-    """Resample 2**16 normal draws, with a generator seeded by each token's hash.
-
-    A token then starts from the same point in every arm of a seed, whatever its rank there, and
-    that noise cancels when two arms are compared.
-    """
-    embeddings = np.empty((len(hashes), WIDTH), np.float32)
-    for word, state in enumerate(hashes):
-        for column in range(WIDTH):
-            # Knuth's MMIX generator, whose top bits are the good ones.
-            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-            embeddings[word, column] = normals[state >> np.uint64(48)]
-    return embeddings
