@@ -74,7 +74,6 @@ def _comparison(measured: Measured, test: _Test, other_p_values: list[float]) ->
     elif verdict == "inconclusive":
         from_seeds = len(test.seeds) < MIN_SEEDS or effect.seed_variance > effect.row_variance
         needs = "seeds" if from_seeds else "test_rows"
-    shares = recovery(measured, *sides, test.probe, test.metric)
     return Comparison(
         **test.arm._asdict(),
         baseline=test.baseline.cleaner,
@@ -90,7 +89,7 @@ def _comparison(measured: Measured, test: _Test, other_p_values: list[float]) ->
         detectable=effect.detectable(ALPHA / (len(other_p_values) + 1)),
         needs=needs,
         delta_on_disputed_labels=rivals[0].delta if rivals else None,
-        recovered=recovered_share([shares]) if shares else None,
+        recovered=recovered_share([recovery(measured, *sides, test.probe, test.metric)]),
         mcnemar=list(_mcnemar(measured, test)) if test.metric == "accuracy" else [],
     )
 
@@ -127,9 +126,11 @@ def recovery(
     return cleaned - damaged, whole - damaged
 
 
-def recovered_share(recoveries: list[tuple[float, float]]) -> float | None:
+def recovered_share(recoveries: list[tuple[float, float] | None]) -> float | None:
     """A share of a loss of under half a point would be mostly noise."""
-    gain, loss = (sum(side) for side in zip(*recoveries, strict=True))
+    if None in recoveries:
+        return None
+    gain, loss = (sum(side) for side in zip(*filter(None, recoveries), strict=True))
     return gain / loss if loss >= 0.005 * len(recoveries) else None
 
 

@@ -1,13 +1,13 @@
 """One verdict for each pair of arms, in sentences that are derived from its numbers."""
 
 from collections.abc import Iterator
-from statistics import fmean
 
 import numpy as np
 
 from assay_shared.records import Arm
 from assay_shared.results import ClassChange, Comparison, Headline, Verdict
 from assay_shared.statistics.verdicts import MIN_SEEDS, headline
+from assay_workers.report.comparisons import recovered_share, recovery
 from assay_workers.report.formats import (
     METRIC_NAMES,
     contest,
@@ -42,14 +42,14 @@ def headlines(measured: Measured, comparisons: list[Comparison]) -> Iterator[Hea
         own = of_pair(comparisons, arm, baseline)
         if not own:
             continue
-        missing = [
-            p for p in measured.plan.common_probes(arm, baseline) if all(c.probe != p for c in own)
-        ]
+        probes = list(dict.fromkeys(one.probe for one in own))
+        missing = [p for p in measured.plan.common_probes(arm, baseline) if p not in probes]
         verdict = headline((one.metric, one.verdict) for one in own)
         if missing and verdict != "harmed":
             verdict = "inconclusive"
-        classes = _class_changes(
-            measured, arm, baseline, [one.probe for one in own if one.metric == "accuracy"]
+        classes = _class_changes(measured, arm, baseline, probes)
+        recovered = recovered_share(
+            [recovery(measured, arm, baseline, p, "accuracy") for p in probes]
         )
         disagreement = _disagreement(own)
         caveats = [
@@ -62,14 +62,16 @@ def headlines(measured: Measured, comparisons: list[Comparison]) -> Iterator[Hea
             **arm._asdict(),
             baseline=baseline.cleaner,
             verdict=verdict,
-            sentence=_sentence(own, verdict, measured.same_rows(arm, baseline)),
+            sentence=_sentence(own, verdict, measured.same_rows(arm, baseline), recovered),
             caveats=list(filter(None, caveats)),
             probes_disagree=disagreement is not None,
             classes=classes,
         )
 
 
-def _sentence(own: list[Comparison], verdict: Verdict, same_rows: bool) -> str:
+def _sentence(
+    own: list[Comparison], verdict: Verdict, same_rows: bool, recovered: float | None
+) -> str:
     subject = f"On {setting(own[0])}, {contest(own[0])}"
     if same_rows:
         return f"{subject} made no difference to the training rows."
@@ -79,13 +81,8 @@ def _sentence(own: list[Comparison], verdict: Verdict, same_rows: bool) -> str:
         f"{points(one.delta)} points with {one.probe}" for one in own if one.metric == metric
     ]
     sentence = f"{subject} {_OUTCOMES[verdict]}: {METRIC_NAMES[metric]} {joined(effects)}."
-    shares = [
-        one.recovered for one in own if one.metric == "accuracy" and one.recovered is not None
-    ]
-    if verdict == "helped" and shares:
-        sentence += (
-            f" It won back {percent(fmean(shares), 0)} of the accuracy that the defects cost."
-        )
+    if verdict == "helped" and recovered:
+        sentence += f" It won back {percent(recovered, 0)} of the accuracy that the defects cost."
     return sentence
 
 

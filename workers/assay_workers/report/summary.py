@@ -52,5 +52,5 @@ def summarise(measured: Measured, comparisons: list[Comparison]) -> Iterator[Sum
             wins=sum(effect > 0 for effect in effects),
             losses=sum(effect < 0 for effect in effects),
             p_value=signed_rank(effects),
-            recovered=recovered_share(list(filter(None, recoveries))) if all(recoveries) else None,
+            recovered=recovered_share(recoveries),
         )

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -11,10 +10,9 @@ import xxhash
 from numpy.typing import NDArray
 
 from assay_shared.arrays import Ints
+from assay_shared.suite import Tokenizer
 from assay_workers.text import scan
 from assay_workers.text.interning import PADDING, intern
-
-Tokenizer = Literal["unicode", "ascii"]
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
 # A character has the last role whose pattern it matches, and is otherwise a gap.

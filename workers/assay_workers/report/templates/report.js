@@ -15,9 +15,10 @@ function element(tag, className, text) {
 
 function facts(row) {
   return [
-    row.reason.replaceAll("_", " ") + (row.duplicate_of ? ` of row ${row.duplicate_of}` : ""),
+    row.reason.replaceAll("_", " "),
     row.new_label === null ? row.old_label : `${row.old_label} → ${row.new_label}`,
     row.row ? `row ${row.row}` : "",
+    row.duplicate_of && row.duplicate_of !== row.row ? `repeats row ${row.duplicate_of}` : "",
     row.id ? `id ${row.id}` : "",
     row.defect ? `injected: ${row.defect.replaceAll("_", " ")}` : "",
     row.confidence === null ? "" : `confidence ${Math.round(100 * row.confidence)}%`,
