@@ -28,7 +28,8 @@ _FEWEST_EXPLAINED_LABELS = 100
 @dataclass(frozen=True)
 class Noise:
     rate: float
-    """The share of labels that are wrong: the mean of all rates, weighted by their likelihood."""
+    """The share of labels that are wrong: the mean of all rates, weighted by their likelihood.
+    If the models have learned too little to tell, it is held to an ordinary rate; `high` is not."""
     low: float
     high: float
     """A 95% interval. It is wide where the texts are too hard to tell noise from difficulty."""
