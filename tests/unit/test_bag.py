@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from assay_workers.probes.bag import bag, to_bags
-from assay_workers.probes.luck import normal_rows, shuffles
+from assay_workers.text.luck import normal_rows, shuffles
 from assay_workers.text.tokens import tokenize
 from assay_workers.text.vocabulary import most_frequent
 from benchmarks.generate import generate_rows

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from assay_shared.errors import InputError
 from assay_shared.suite import Dataset
 from assay_workers.data.catalog import CATALOG, with_catalog_defaults
-from assay_workers.data.guess import guess_columns, guess_id
+from assay_workers.data.guess import guess_columns
 from assay_workers.data.holdout import hold_out
 from assay_workers.data.labels import class_names, label_names
 from assay_workers.data.sampling import sample
@@ -126,6 +126,7 @@ class TestLabels:
             (["billing", "01", "1"], ["01", "1", "billing"]),
             ([10, 2, -1], ["-1", "2", "10"]),
             ([1.0, 2.5, float("nan")], ["1", "2.5"]),
+            (["(0, 5]", "(not set)", "Sci/Tech"], ["(0, 5]", "(not set)", "Sci/Tech"]),
             ([True, False, None], ["false", "true"]),
             ([["a"], ["b"], []], ["a", "b"]),
             (["Late fee", "late  FEE ", "Late fee", "x"], ["Late fee", "x"]),
@@ -152,11 +153,22 @@ class TestLabels:
             ["bug|ui", "ui|api", "api|bug"],
             ["['bug', 'ui']", "['api']"],
             ["bug", "ui", "api", "bug ui", "ui api"],
+            ["bug", "ui", "api", "bug+ui", "ui+api"],
+            ["bug", "feature", "bug, ui", "feature, api"],
+            ["[0]", "[0 2]"],
+            ["['bug' 'ui']"],
+            ["{bug,ui}"],
+            ["1 0 0", "1 1 0"],
+            ["体育", "财经", "体育、财经"],
         ],
     )
     def test_multi_label_data_is_refused_as_such(self, labels):
         with pytest.raises(InputError, match="multi-label"):
             label_names(pl.Series("tags", labels))
+
+    def test_a_row_for_each_tag_is_multi_label_data_too(self):
+        with pytest.raises(InputError, match="multi-label"):
+            splits({"key": [1, 1, 2], "text": ["a", "a", "b"], "label": ["x", "y", "x"]}, id="key")
 
     def test_the_user_can_say_that_a_list_is_one_class(self):
         assert label_names(pl.Series(["a", "b", "a,b"]), single_label=True).n_unique() == 3
@@ -174,7 +186,7 @@ class TestLabels:
             splits({"text": ["a", "b"], "label": [0, 1]}, {"text": ["c"], "label": [-1]})
 
     def test_test_labels_that_train_never_has_are_refused(self):
-        with pytest.raises(InputError, match="No test label is a training label"):
+        with pytest.raises(InputError, match="No label of the test set is a training label"):
             splits({"text": ["a", "b"], "label": [0, 1]}, {"text": ["c"], "label": ["spam"]})
 
     def test_a_column_of_scores_is_not_taken_for_classes(self):
@@ -204,13 +216,12 @@ class TestColumns:
 class TestGuessing:
     TABLE = generate_rows(600).select(
         key=pl.format("T-{}", pl.int_range(600)),
-        customer=pl.format("C-{}", pl.int_range(600) % 200),
         created=pl.format("2024-01-01 10:{}", pl.int_range(600)),
         story="text",
         desk="label",
     )
 
-    def test_keys_dates_and_customers_are_passed_over(self):
+    def test_keys_and_dates_are_passed_over(self):
         columns = guess_columns(Table("t", self.TABLE), [], None)
         assert (columns.text, columns.label) == (["story"], "desk")
 
@@ -228,31 +239,60 @@ class TestGuessing:
         with pytest.raises(InputError, match="multi-label"):
             guess_columns(Table("t", self.TABLE.select("story", **tags)), [], None)
 
-    def test_row_numbers_are_not_taken_for_a_shared_key(self):
-        assert guess_id(*[Table("t", self.TABLE.rename({"key": "ticket_id"}))] * 2) == "ticket_id"
-        assert guess_id(*[Table("t", self.TABLE.drop("key").with_row_index("id"))] * 2) is None
+    def test_a_label_with_many_classes_is_not_passed_over_for_a_smaller_column(self):
+        table = generate_rows(600, classes=80).with_columns(
+            split=pl.int_range(600) % 3, urgent=pl.int_range(600) % 2
+        )
+        assert (
+            guess_columns(Table("t", table.rename({"label": "intent"})), [], None).label == "intent"
+        )
+        with pytest.raises(InputError, match=r"any of 'desk', 'urgent'\."):
+            guess_columns(Table("t", table.rename({"label": "desk"})), [], None)
 
 
 class TestVersions:
-    WHOLE = numbered(generate_rows(100))
-    TRAIN, TEST = WHOLE.head(80), WHOLE.tail(20)
+    WHOLE = numbered(generate_rows(500)).with_columns(id=pl.col("number").cast(pl.String))
+    WORDS = pl.col("text").str.split(" ")
 
-    def test_test_rows_and_their_near_duplicates_leave_every_version(self):
-        shouted = self.WHOLE.reverse().with_columns(pl.col("text").str.to_uppercase() + " !")
-        grown = numbered(pl.concat([shouted.drop("number"), generate_rows(10, seed=9)]))
-        first, second = without_test_rows([self.TRAIN, grown], self.TEST, self.WHOLE)
-        assert (len(first), len(second)) == (80, 90)
-
-    @pytest.mark.parametrize("with_id", [True, False])
-    def test_a_rewritten_test_row_is_known_by_its_id_or_its_place(self, with_id):
-        whole = (
-            self.WHOLE.with_columns(id=pl.col("number").cast(pl.String)) if with_id else self.WHOLE
+    def remaining(self, version, whole=None):
+        whole = self.WHOLE.drop("id") if whole is None else whole
+        train, left = without_test_rows(
+            whole.head(400), {"v": version}, whole.tail(100), held_out=True
         )
-        rewritten = whole.with_columns(pl.col("text").str.split(" ").list.sort().list.join(" "))
-        _, version = without_test_rows([whole.head(80), rewritten], whole.tail(20), whole)
-        assert version["number"].to_list() == list(range(1, 81))
+        assert len(train) == 400
+        return left
 
-    def test_a_version_disputes_only_the_test_rows_that_it_has(self):
-        relabelled = self.TEST.head(5).with_columns(label=self.TEST["label"].head(5).reverse())
-        expected = [*relabelled["label"], *self.TEST["label"].tail(15)]
-        assert labels_in(relabelled, self.TEST, self.WHOLE).to_list() == expected
+    @pytest.mark.parametrize(
+        "rewrite",
+        [
+            pl.col("text").str.to_uppercase() + " !",
+            WORDS.list.sort().list.join(" "),
+            WORDS.list.head(WORDS.list.len() // 2 + 3).list.join(" "),
+            WORDS.list.filter(pl.element().str.len_chars() > 3).list.join(" "),
+            pl.col("text") + " Sent by the help desk, which reads every message within a day.",
+        ],
+    )
+    def test_test_rows_leave_a_version_that_rewrote_and_reordered_them(self, rewrite):
+        version = self.WHOLE.with_columns(text=rewrite).reverse().slice(1)
+        assert self.remaining(version)["number"].sort().to_list() == list(range(1, 401))
+
+    def test_new_rows_stay_but_rewritten_copies_of_test_rows_do_not(self):
+        copies = self.WHOLE.with_columns(text=self.WORDS.list.reverse().list.join(" "))
+        grown = pl.concat([self.WHOLE, copies, generate_rows(200, seed=9)], how="diagonal")
+        assert 995 <= len(self.remaining(grown)) <= 1000
+
+    def test_rows_rewritten_beyond_recognition_need_an_id(self):
+        translated = self.WHOLE.with_columns(pl.col("text").str.replace_all(r"(\w+)", "${1}x7x"))
+        assert len(self.remaining(translated, self.WHOLE)) == 400
+        with pytest.raises(
+            InputError, match=r"100 of the 100 held-out rows cannot be found in v.*--id"
+        ):
+            self.remaining(translated)
+
+    def test_a_version_disputes_the_test_rows_that_it_relabels_or_deletes(self):
+        whole = self.WHOLE.drop("id")
+        test = whole.tail(10)
+        edited = test.head(5).with_columns(
+            pl.col("text").str.to_uppercase(), pl.col("label").reverse()
+        )
+        assert labels_in(edited, test, whole).to_list() == [*edited["label"], *[None] * 5]

@@ -35,7 +35,7 @@ def select_rows(
 
 def column(table: Table, name: str, key: str) -> pl.Series:
     try:
-        return table.rows[find_column(table.rows.columns, name)]
+        return table.rows.get_column(find_column(table.rows.columns, name))
     except InputError as error:
         raise SuiteError(f"{table.name}: {error}", key) from None
 
@@ -72,6 +72,8 @@ def _times(values: pl.Series) -> pl.Series:
     times = times.cast(pl.Float64, strict=False).fill_nan(None)
     if times.has_nulls():
         place = times.is_null().arg_true()[0]
+        if values[place] is None:
+            raise SuiteError(f"Row {place + 1} has no time in {values.name!r}. Fill it in.", "time")
         raise SuiteError(
             f"Row {place + 1} has {values[place]!r:.40} in the column {values.name!r}. "
             "Times must be numbers or ISO dates such as 2024-02-01, "

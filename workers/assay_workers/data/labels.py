@@ -3,18 +3,16 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from assay_shared.arrays import Ints
 from assay_shared.errors import InputError
+from assay_workers.data.multi_label import ESCAPE, find_list, multi_label_error
 
 MAX_CLASSES = 20_000
-
-_LIST_SEPARATORS = re.compile(r"\s*[,;|]\s*")
-_LIST_PUNCTUATION = "[]'\" "
 
 
 def label_names(labels: pl.Series, single_label: bool = False) -> pl.Series:
@@ -23,7 +21,7 @@ def label_names(labels: pl.Series, single_label: bool = False) -> pl.Series:
     if isinstance(labels.dtype, pl.List | pl.Array):
         lists = labels.cast(pl.List(labels.dtype.inner))
         if (lists.list.len() > 1).any():
-            raise _multi_label(name, lists.filter(lists.list.len() > 1)[0].to_list())
+            raise multi_label_error(name, lists.filter(lists.list.len() > 1)[0].to_list())
         labels = lists.list.first()
     if labels.dtype.is_nested() or labels.dtype == pl.Binary:
         raise InputError(f"The column {name!r} holds {labels.dtype}, which cannot be labels.")
@@ -31,35 +29,9 @@ def label_names(labels: pl.Series, single_label: bool = False) -> pl.Series:
         # pandas turns whole numbers into floats as soon as one is missing.
         labels = labels.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     names = labels.cast(pl.String).str.strip_chars().replace("", None)
-    if not single_label and (example := _list_among(names.drop_nulls().unique().sort())):
-        escape = " If each of these is one class, say `single_label: true` or --single-label."
-        raise _multi_label(name, example, escape)
+    if not single_label and (example := find_list(names.drop_nulls().unique().sort())):
+        raise multi_label_error(name, example, ESCAPE)
     return names
-
-
-def _multi_label(column: str, example: object, escape: str = "") -> InputError:
-    return InputError(
-        f"This is multi-label data: the column {column!r} gives some rows several labels, such as "
-        f"{example!r:.80}. Assay measures tasks with one label a row, so keep one for each.{escape}"
-    )
-
-
-def _list_among(names: Iterable[str]) -> str | None:
-    """A name that lists other labels. In a hierarchy, like 'card|lost', parts keep their places."""
-    split = {
-        name: [part.strip(_LIST_PUNCTUATION) for part in _LIST_SEPARATORS.split(folded(name))]
-        for name in names
-    }
-    lists = {name: parts for name, parts in split.items() if len(parts) > 1}
-    alone = {parts[0] for name, parts in split.items() if name not in lists}
-    later = {part for parts in lists.values() for part in parts[1:]}
-    moving = later & {parts[0] for parts in split.values()}
-    for name, parts in lists.items():
-        if alone.issuperset(parts) or len(moving) > 1 or name.startswith("["):
-            return name
-    # A space also joins the words of one name, so it takes more than one case to count.
-    spaced = [name for name in split if " " in name and alone.issuperset(folded(name).split())]
-    return spaced[0] if len(spaced) > 1 else None
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,22 @@
 import polars as pl
 
 from assay_shared.errors import InputError, suggest
+from assay_shared.hashing import digest
 from assay_workers.data.columns import column
 from assay_workers.data.labels import Classes, folded, label_names
 from assay_workers.data.tables import Table
 
 CHECKED = "correct_label"
+FINGERPRINT = "fingerprint"
+
+
+def fingerprints(texts: pl.Series) -> pl.Series:
+    """They tie a review to its rows. The letter keeps a spreadsheet from seeing a number."""
+    return pl.Series(FINGERPRINT, [f"t{digest(text)[:6]}" for text in texts], pl.String)
 
 
 def read_review(table: Table, classes: Classes) -> pl.DataFrame:
-    """The `number` and `label` of each row that has an answer."""
+    """The `number`, `label` and `fingerprint` of each row that has an answer."""
     numbers = column(table, "row", "row").cast(pl.Float64, strict=False)
     answers = label_names(column(table, CHECKED, CHECKED), single_label=True)
     names = {folded(name): name for name in classes.type.categories}
@@ -31,14 +38,22 @@ def read_review(table: Table, classes: Classes) -> pl.DataFrame:
     if not labels:
         raise InputError(f"{table.name} has no answers. Fill in its column {CHECKED!r}.")
     schema = pl.Schema({"number": pl.UInt32(), "label": classes.type})
-    return pl.DataFrame(sorted(labels.items()), schema=schema, orient="row")
+    answered = pl.DataFrame(sorted(labels.items()), schema=schema, orient="row")
+    marks = table.rows.get_column(FINGERPRINT, default=pl.Series([None] * len(numbers)))
+    mark_of = dict(zip(numbers, marks.cast(pl.String), strict=True))
+    return answered.with_columns(
+        pl.Series(FINGERPRINT, map(mark_of.get, answered["number"]), pl.String)
+    )
 
 
 def apply_review(test: pl.DataFrame, reviewed: pl.DataFrame) -> pl.DataFrame:
-    strangers = reviewed.join(test, on="number", how="anti")["number"]
+    found = reviewed.join(test.select("number", "text"), "number", "left", maintain_order="left")
+    strangers = found.filter(
+        pl.col("text").is_null() | (pl.col(FINGERPRINT) != fingerprints(found["text"]))
+    )
     if len(strangers):
         raise InputError(
-            f"Row {strangers.min()!s} was reviewed but is not a test row. The review belongs to "
+            f"Row {strangers['number'][0]} of the review is not that test row. The review is of "
             "another file, or the file has changed since: check it again without the review."
         )
-    return test.update(reviewed.with_columns(reviewed=True), on="number")
+    return test.update(reviewed.select("number", "label", reviewed=True), on="number")

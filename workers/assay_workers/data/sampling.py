@@ -5,13 +5,22 @@ import polars as pl
 
 from assay_shared.arrays import Ints
 from assay_shared.suite import Sampling
+from assay_workers.text.luck import shuffles
+from assay_workers.text.tokens import Tokens
 
 
-def sample(rows: pl.DataFrame, size: int | None, sampling: Sampling, seed: int) -> pl.DataFrame:
-    """Up to `size` rows. If that is all of them, it is `rows` itself, whatever the seed."""
+def sample(
+    rows: pl.DataFrame, size: int | None, sampling: Sampling, seed: int, keys: Tokens | None = None
+) -> pl.DataFrame:
+    """Up to `size` rows. If that is all of them, it is `rows` itself, whatever the seed.
+
+    With `keys`, a row's chance follows its key and not its place, so that tables which share rows
+    share most of their samples.
+    """
     if size is None:
         return rows
-    order = np.random.default_rng(seed).permutation(len(rows))
+    rng = np.random.default_rng(seed)
+    order = rng.permutation(len(rows)) if keys is None else shuffles(keys, 1, rng)[0]
     if sampling == "random":
         chosen = order[:size]
     else:

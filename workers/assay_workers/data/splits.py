@@ -10,10 +10,11 @@ from assay_shared.suite import Dataset
 from assay_shared.validation import Model
 from assay_workers.data.columns import select_rows
 from assay_workers.data.labels import Classes
+from assay_workers.data.multi_label import ESCAPE, multi_label_error
+from assay_workers.data.notes import listed, oddities
 from assay_workers.data.review import read_review
 from assay_workers.data.tables import Table, Tables
-
-_LISTED = 10
+from assay_workers.text.equality import TRIMMED
 
 
 class StoredSplits(Model):
@@ -70,15 +71,18 @@ def make_splits(tables: Tables, dataset: Dataset) -> Splits:
         train = classes.apply(train)
         require_classification(train, tables.train.name, dataset.label)
     test = classes.apply(tests[0]) if tests else None
-    if test is not None and not set(test["label"].unique()) & set(train["label"].unique()):
-        examples = " against ".join(repr(rows["label"][0]) for rows in (test, train))
-        raise InputError(f"No test label is a training label ({examples}). Spell them alike.")
+    versions = {name: classes.apply(rows) for name, rows in versions.items()}
+    for name, other in [("the test set", test), *versions.items()]:
+        if other is not None and set(other["label"].unique()).isdisjoint(train["label"].unique()):
+            examples = " against ".join(repr(rows["label"][0]) for rows in (other, train))
+            raise InputError(
+                f"No label of {name} is a training label ({examples}). Spell them alike."
+            )
     if classes.respelled:
         pairs = [f"{old!r} as {new!r}" for old, new in classes.respelled.items()]
         notes.append(f"Labels that differ only by case or spacing are one class: {listed(pairs)}.")
     with under("reviewed"):
         reviewed = read_review(tables.reviewed, classes) if tables.reviewed else None
-    versions = {name: classes.apply(rows) for name, rows in versions.items()}
     return Splits(train, test, versions, reviewed, notes)
 
 
@@ -95,13 +99,9 @@ def require_classification(rows: pl.DataFrame, file: str, column: str) -> None:
         )
 
 
-def listed(items: list[str] | pl.Series) -> str:
-    more = f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else ""
-    return ", ".join(map(str, items[:_LISTED])) + more
-
-
 def _labelled(rows: pl.DataFrame, table: Table, dataset: Dataset, notes: list[str]) -> pl.DataFrame:
-    notes += _spill_notes(table, dataset)
+    notes += oddities(table, rows, dataset)
+    _require_usable(rows, table, dataset)
     numbers = rows.filter(pl.col("label").is_null())["number"]
     if len(numbers) == len(rows):
         raise SuiteError(f"{table.name} has no row with a label in {dataset.label!r}.", "label")
@@ -113,17 +113,22 @@ def _labelled(rows: pl.DataFrame, table: Table, dataset: Dataset, notes: list[st
     return rows.drop_nulls("label")
 
 
-def _spill_notes(table: Table, dataset: Dataset) -> list[str]:
-    """A few cells in unnamed columns are most often text that was cut at a separator."""
-    unnamed = table.rows.select(pl.col(r"^column_\d+$").exclude(*dataset.text, dataset.label))
-    sparse = [cells.is_not_null() for cells in unnamed if cells.count() < len(cells) / 4]
-    if not sparse:
-        return []
-    numbers = pl.select(pl.any_horizontal(sparse)).to_series().arg_true() + 1
-    return [
-        f"{table.name}: {len(numbers):,} rows spill into columns without a name, so their text "
-        f"may be cut short (row {listed(numbers)}). Those cells are kept, but not read as text."
-    ]
+def _require_usable(rows: pl.DataFrame, table: Table, dataset: Dataset) -> None:
+    if len(rows) and rows.select((TRIMMED == "").all()).item():
+        raise SuiteError(f"{table.name} has no text in {listed(dataset.text)}.", "text")
+    if dataset.id and "id" in rows.columns:
+        keyed = rows.drop_nulls(["id", "label"])
+        by_id = keyed.group_by("id", "text", maintain_order=True).agg(
+            pl.col("label").unique().sort()
+        )
+        tagged = by_id.filter(pl.col("label").list.len() > 1)
+        if len(tagged) > len(by_id) / 10 and not dataset.single_label:
+            raise multi_label_error(dataset.label, tagged["label"][0].to_list(), ESCAPE)
+        if by_id["id"].n_unique() < len(by_id) / 2:
+            problem = (
+                f"{table.name}: {dataset.id!r} is not a key, as different rows share its values."
+            )
+            raise SuiteError(f"{problem} Did you mean it as the group?", "id")
 
 
 def _refuse_hidden_labels(rows: pl.DataFrame, table: Table) -> None:

@@ -3,61 +3,80 @@
 import numpy as np
 import polars as pl
 
+from assay_shared.arrays import Ints
+from assay_shared.errors import InputError
 from assay_workers.data.holdout import LEAKY_SIMILARITY
 from assay_workers.text.equality import TRIMMED
 from assay_workers.text.minhash import near_duplicate_groups
+from assay_workers.text.origins import find_origins
+
+_UNTRACED = -1
 
 
 def without_test_rows(
-    versions: list[pl.DataFrame], test: pl.DataFrame, whole: pl.DataFrame | None
+    train: pl.DataFrame, versions: dict[str, pl.DataFrame], test: pl.DataFrame, *, held_out: bool
 ) -> list[pl.DataFrame]:
-    """Each version less the test rows and their near-duplicates.
+    """`train`, then each version, less every row that is, resembles or was made from a test row.
 
-    `whole` is the file that the test rows were held out of, if they were. Then a rewritten test
-    row is also known by its id, group or time, or by its place.
+    A row that was `held_out` of the same file is also known by its id, group or time.
     """
-    tables = [test, *versions]
-    twins = near_duplicate_groups(pl.concat([rows["text"] for rows in tables]), LEAKY_SIMILARITY)
-    of_test, of_first, *of_others = np.split(twins, np.cumsum([len(rows) for rows in tables])[:-1])
-    remaining = []
-    for rows, of_version in zip(versions, [of_first, *of_others], strict=True):
-        seen = [pl.lit(pl.Series(np.isin(of_version, of_test)))]
-        if whole is not None:
-            seen += [
-                pl.col(key).is_in(test[key].implode())
-                for key in ("id", "group")
-                if key in test.columns
-            ]
-            if "time" in test.columns:
-                seen.append(pl.col("time") >= test["time"].min())
-            if _in_same_places(rows, whole):
-                is_new = pl.Series(~np.isin(of_version, of_first))
-                seen.append(pl.col("number").is_in(test["number"].implode()) & is_new)
-        remaining.append(rows.remove(pl.any_horizontal(seen)))
-    return remaining
+    texts = pl.concat([test["text"], train["text"]])
+    of_originals, of_versions = _families(texts, [rows["text"] for rows in versions.values()])
+    of_test, of_train = np.split(of_originals, [len(test)])
+    keyed = []
+    if held_out:
+        keys = [key for key in ("id", "group") if key in test.columns]
+        keyed = [pl.col(key).is_in(test[key].implode()) for key in keys]
+        if "time" in test.columns:
+            keyed.append(pl.col("time") >= test["time"].min())
+    if held_out and not keyed:
+        for name, families in zip(versions, of_versions, strict=True):
+            _require_traceable(name, families, of_test)
+    return [
+        rows.remove(pl.any_horizontal(pl.Series(np.isin(families, of_test)), *keyed))
+        for rows, families in zip(
+            [train, *versions.values()], [of_train, *of_versions], strict=True
+        )
+    ]
 
 
 def labels_in(version: pl.DataFrame, test: pl.DataFrame, whole: pl.DataFrame) -> pl.Series:
-    """The label that a version gives each test row, or the row's own if it lacks the row."""
-    keys = [pl.col("id")] if "id" in test.columns else []
-    keys += [TRIMMED, *([pl.col("number")] if _in_same_places(version, whole) else [])]
+    """The label that a version gives each test row, which was held out of `whole`.
+
+    It is null where the version lacks the row, since deleting a row is one way to disown its label.
+    """
+    of_whole, [of_version] = _families(whole["text"], [version["text"]])
+    version = version.with_columns(family=of_version)
+    test = test.with_columns(family=of_whole[whole["number"].search_sorted(test["number"])])
     found = []
-    for key in keys:
+    for key in [*([pl.col("id")] if "id" in test.columns else []), TRIMMED, pl.col("family")]:
         offered = version.group_by(key.alias("key")).agg(offered=pl.col("label").sort())
         matched = test.select("label", key=key).join(offered, "key", "left", maintain_order="left")
         agrees = pl.col("offered").list.contains(pl.col("label"))
         choice = pl.when(agrees).then("label").otherwise(pl.col("offered").list.first())
         found.append(matched.select(choice).to_series())
-    return pl.select(pl.coalesce(*found, test["label"])).to_series()
+    return pl.select(pl.coalesce(found)).to_series()
 
 
-def _in_same_places(version: pl.DataFrame, whole: pl.DataFrame) -> bool:
-    """Whether a version looks like the file edited row by row, and in the same order."""
-    if "id" in whole.columns or not version["number"].equals(whole["number"]):
-        return False
-    unchanged = (
-        version.select(TRIMMED).to_series().is_in(whole.select(TRIMMED).to_series().implode())
-    )
-    in_place = version.select(TRIMMED).to_series() == whole.select(TRIMMED).to_series()
-    same_labels = int((version["label"] == whole["label"]).sum())
-    return bool((in_place | ~unchanged).all()) and same_labels > 0.75 * len(whole)
+def _families(originals: pl.Series, versions: list[pl.Series]) -> tuple[Ints, list[Ints]]:
+    """A number for each text, shared by its near-duplicates and by what was rewritten from it."""
+    parts = [originals, *versions]
+    groups = near_duplicate_groups(pl.concat(parts), LEAKY_SIMILARITY).astype(np.int64)
+    of_originals, *of_versions = np.split(groups, np.cumsum([len(part) for part in parts])[:-1])
+    for texts, families in zip(versions, of_versions, strict=True):
+        new = ~np.isin(families, of_originals)
+        if new.any():
+            origins = find_origins(texts.filter(new), originals)
+            families[new] = np.where(origins < 0, _UNTRACED, of_originals[origins])
+    return of_originals, list(of_versions)
+
+
+def _require_traceable(name: str, families: Ints, of_test: Ints) -> None:
+    """Test rows that vanished and rows from nowhere may be the same rows in disguise."""
+    missing = int(np.isin(of_test, families, invert=True).sum())
+    if missing > len(of_test) / 4 and np.mean(families == _UNTRACED) > 1 / 4:
+        raise InputError(
+            f"{missing:,} of the {len(of_test):,} held-out rows cannot be found in {name}, which "
+            "has many new rows. If those are rewrites, it would be tested on what it learned. "
+            "Name a key that both files share with --id (`id:`), or give --test (`test:`)."
+        )

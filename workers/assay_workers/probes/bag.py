@@ -5,9 +5,10 @@ from pydantic import PositiveFloat, PositiveInt
 
 from assay_shared.arrays import Ints
 from assay_workers.jit import kernel
-from assay_workers.probes import bag_kernel, luck
+from assay_workers.probes import bag_kernel
 from assay_workers.probes.bag_kernel import WIDTH, Bags
 from assay_workers.probes.problem import Problem
+from assay_workers.text import luck
 from assay_workers.text.tokens import Tokens
 from assay_workers.text.vocabulary import most_frequent
 

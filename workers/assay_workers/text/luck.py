@@ -1,4 +1,4 @@
-"""The luck of training, drawn from what a token or a text is and not from where it stands.
+"""Luck that is drawn from what a token or a text is and not from where it stands.
 
 Two arms of one seed then start alike and meet their common rows in the same order, so most of that
 luck cancels when they are compared.
