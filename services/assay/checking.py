@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 import yaml
 
 from assay.cleaning import Cleaned
@@ -18,10 +19,9 @@ from assay_shared.results import Verdict
 from assay_shared.suite import Dataset, Suite
 from assay_shared.validation import validate
 from assay_workers.cleaners.whole_file import clean_whole_file
-from assay_workers.data.guess import Columns, guess_columns, guess_id
+from assay_workers.data.guess import Columns, guess_columns
 from assay_workers.data.splits import StoredSplits
 from assay_workers.data.tables import Table, Tables
-from assay_workers.data.write_back import write_back
 from assay_workers.execution.advance import read_history
 from assay_workers.execution.site import Site
 from assay_workers.files.storage import ending, shown
@@ -32,7 +32,17 @@ from assay_workers.studies.cleaning.planning import make_plan
 # Seeds derive from the dataset's name, so it must not change with the file's.
 _DATASET = "your data"
 _CLEANER = "evidence"
-_KEPT_ENDINGS = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".arrow", ".xlsx")
+_KEPT_ENDINGS = (
+    ".csv",
+    ".tsv",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".parquet",
+    ".arrow",
+    ".feather",
+    ".xlsx",
+)
 _ADVICE: dict[Verdict, str] = {
     "helped": "Use {}: it trains a better model.",
     "no_harm": "{} is safe to use, but was not shown to train a better model.",
@@ -50,7 +60,7 @@ class Checked(Outcome):
     """The whole file cleaned, held-out rows too. None when two versions were compared."""
 
     def _closing_lines(self) -> list[str]:
-        summary = [self.cleaned.summary()] if self.cleaned else []
+        summary = [repr(self.cleaned)] if self.cleaned else []
         return [*summary, self.advice, *super()._closing_lines()]
 
 
@@ -95,17 +105,11 @@ def check(
         role: _from(folder.path, location_of(one) or "") for role, one in inputs.items()
     } | saved
     version = _version_name(tables)
-    keys = {
-        "id": id or (guess_id(train, tables["against"]) if version else None),
-        "group": group,
-        "time": time,
-    }
-    written = _write_suite(
-        train.name, files, columns, keys | {"single_label": single_label}, version, row_text
-    )
+    keys = {"id": id, "group": group, "time": time, "single_label": single_label}
+    written = _write_suite(train.name, files, columns, keys, version, row_text)
     suite = validate(Suite, written)
 
-    cleaned_file = f"cleaned{_cleaned_ending(data)}"
+    cleaned_file = f"cleaned{_cleaned_ending(data, train.rows)}"
     names = [
         "suite.yaml",
         *saved.values(),
@@ -135,12 +139,14 @@ def check(
         contents["cleaned.changes.csv"] = encode_table(
             cleaned.changes, "changes.csv", for_spreadsheet=True
         )
-    folder.write(contents)
+    folder.write(contents.items())
 
     verdict = outcome.results.headlines[0].verdict if outcome.ok else "inconclusive"
     advice = _ADVICE[verdict].format(version or folder.path / cleaned_file)
     if cleaned and cleaned.changes.is_empty():
         advice = "Keep your file: there was nothing to clean."
+    if test is not None and verdict == "harmed":
+        advice += " That takes the labels of the test file to be right."
     return Checked(outcome.results, outcome.folder, columns, verdict, advice, cleaned)
 
 
@@ -186,9 +192,12 @@ def _from(folder: Path, location: str) -> str:
     return os.path.relpath(Path(location).expanduser().resolve(), folder.resolve())
 
 
-def _cleaned_ending(data: Data) -> str:
+def _cleaned_ending(data: Data, rows: pl.DataFrame) -> str:
+    """The file's own, if that names a format for any table; else one that keeps its types."""
     own = ending(location_of(data) or "")
-    return own if own in _KEPT_ENDINGS else ".csv" if own else ".parquet"
+    if own in _KEPT_ENDINGS:
+        return own
+    return ".csv" if own and set(rows.dtypes) == {pl.String} else ".parquet"
 
 
 def _clean(
@@ -203,4 +212,4 @@ def _clean(
         decided = store.get_table(disputes[0].decisions)
     else:
         decided = clean_whole_file(labelled, CLEANERS.resolve(Choice.of(_CLEANER)))
-    return Cleaned(*write_back(table, dataset, labelled, decided), notes=source.notes)
+    return Cleaned.of(table, dataset, labelled, decided, notes=[])

@@ -17,6 +17,7 @@ from assay_shared.validation import validate
 from assay_workers.cleaners.whole_file import clean_whole_file
 from assay_workers.data.guess import Columns, UnclearColumnsError, guess_columns
 from assay_workers.data.labels import label_names
+from assay_workers.data.notes import listed, twins_of_label
 from assay_workers.data.splits import make_splits
 from assay_workers.data.tables import Table, Tables
 from assay_workers.data.write_back import write_back
@@ -32,6 +33,23 @@ class Cleaned:
     changes: pl.DataFrame
     """Each dropped or changed row, with its number in the source, the reason and its old label."""
     notes: list[str]
+
+    @classmethod
+    def of(
+        cls,
+        table: Table,
+        dataset: Dataset,
+        labelled: pl.DataFrame,
+        decided: pl.DataFrame,
+        notes: list[str],
+    ) -> "Cleaned":
+        rows, changes = write_back(table, dataset, labelled, decided)
+        if (changes["action"] == "relabelled").any() and (twins := twins_of_label(table, dataset)):
+            notes = [
+                *notes,
+                f"Train on {dataset.label!r}: the old labels are still in {listed(twins)}.",
+            ]
+        return cls(rows, changes, notes)
 
     def summary(self) -> str:
         counts = Counter(self.changes.select("action", "reason").iter_rows())
@@ -81,13 +99,12 @@ def clean(
             name="data", text=columns.text, label=columns.label, id=id, single_label=single_label
         )
         splits = make_splits(Tables(table), dataset)
-        rows, changes = write_back(
-            table, dataset, splits.train, clean_whole_file(splits.train, steps)
-        )
+        decided = clean_whole_file(splits.train, steps)
+    cleaned = Cleaned.of(table, dataset, splits.train, decided, [str(columns), *splits.notes])
     if target:
-        write_table(_named_for(target, rows, columns), target)
-        write_table(changes, changes_file(target), for_spreadsheet=True)
-    return Cleaned(rows, changes, [str(columns), *splits.notes])
+        write_table(_named_for(target, cleaned.rows, columns), target)
+        write_table(cleaned.changes, changes_file(target), for_spreadsheet=True)
+    return cleaned
 
 
 def changes_file(output: str) -> str:

@@ -177,8 +177,8 @@ def rows(
     """Write each arm's kept rows, changed rows and predictions."""
     from assay.row_files import write_row_files
 
-    written = write_row_files(run, output, format, seed, overwrite=overwrite)
-    terminal.say(f"Wrote {written:,} files under {output}.")
+    write_row_files(run, output, format, seed, overwrite=overwrite)
+    terminal.say(f"Wrote the row files under {output}.")
 
 
 @app.command()

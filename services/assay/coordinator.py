@@ -21,6 +21,7 @@ from assay_shared.settings import Settings
 from assay_shared.suite import Suite
 from assay_workers.execution import embedded
 from assay_workers.execution.site import Site
+from assay_workers.fingerprint import SOURCE
 from assay_workers.report.formats import file_name
 from assay_workers.studies.cleaning.plan import Plan
 
@@ -66,14 +67,14 @@ class Coordinator:
 
     def __init__(self, name: str, output: str | Path | None) -> None:
         self.settings = Settings.read()
+        if self.settings.broker_url:
+            self.settings.broker()
         self.run_id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
         default = Path("assay-output", f"{file_name(Path(name).stem.lower())}-{self.run_id}")
         self.folder = OutputFolder(Path(output).expanduser() if output else default)
 
     @contextmanager
     def open_site(self) -> Iterator[Site]:
-        if self.settings.broker_url:
-            self.settings.broker()
         site = Site.open(self.settings)
         with closing(site.ledger):
             yield site
@@ -86,6 +87,7 @@ class Coordinator:
                 id=self.run_id,
                 suite=suite.suite,
                 study=suite.study,
+                code=SOURCE,
                 tags=suite.tags,
                 plan=stored,
                 created_at=ledger.now,
@@ -133,5 +135,9 @@ class Coordinator:
             )
             lines.append(json.dumps(envelope.model_dump(mode="json") | record.body) + "\n")
         files = {name: site.store.get(artifact) for name, artifact in run.report.items()}
-        self.folder.write(files | {MEASUREMENTS: "".join(lines).encode()})
-        return Outcome(Results.model_validate_json(files["results.json"]), self.folder.path)
+        results = Results.model_validate_json(files["results.json"])
+        for name in results.review_files:
+            if not self.folder.may_write(name):  # It holds the answers that were asked for.
+                del files[name]
+        self.folder.write([*files.items(), (MEASUREMENTS, "".join(lines).encode())])
+        return Outcome(results, self.folder.path)

@@ -37,11 +37,9 @@ def read_input(data: Data, name: str, columns: Sequence[str]) -> Table:
         return Table(name, from_dataset(data))
     if isinstance(data, pandas.DataFrame):
         try:
-            return Table(name, pl.from_pandas(data))
-        except (ValueError, TypeError) as error:
-            raise InputError(
-                f"Give each column of the frame one name and one type: {error}"
-            ) from None
+            return Table(name, pl.from_pandas(data, include_index=any(data.index.names)))
+        except (ValueError, TypeError, NotImplementedError) as error:
+            raise InputError(f"Give each column one name and one plain type: {error}") from None
     raise InputError(
         f"Give a path, a polars or pandas frame or a datasets.Dataset, not {type(data).__name__}."
     )

@@ -3,8 +3,10 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -38,28 +40,39 @@ class OutputFolder:
             )
         self._require_ours([*_REPORT_FILES, *also])
 
-    def write(self, files: Mapping[str, bytes]) -> None:
-        self._require_ours(files)
-        hashes = self._manifest() | {name: _hash(content) for name, content in files.items()}
-        for name, content in {_MANIFEST: json.dumps(hashes).encode(), **files}.items():
-            with naming(str(self.path / name)):
-                save(content, str(self.path / name))
+    def write(self, files: Iterable[tuple[str, bytes]]) -> None:
+        try:
+            for name, content in files:
+                self._require_ours([name])
+                self._save(name, content)
+                self._written[name] = _hash(content)
+        finally:
+            if self._written:
+                self._save(_MANIFEST, json.dumps(self._written).encode())
+
+    def may_write(self, name: str) -> bool:
+        """A file for people to edit, such as a review, is theirs once they have."""
+        path = self.path / name
+        if not os.path.lexists(path):
+            return True
+        if name not in self._written or path.is_symlink() or not path.is_file():
+            return False
+        return name in _REPORT_FILES or self._written[name] == _hash(path.read_bytes())
 
     def _require_ours(self, names: Iterable[str]) -> None:
-        """A file for people to edit, such as a review, is theirs once they have."""
-        written = self._manifest()
-        for name in names:
-            path = self.path / name
-            if not os.path.lexists(path):
-                continue
-            ours = name in written and path.is_file() and not path.is_symlink()
-            if not (ours and (name in _REPORT_FILES or written[name] == _hash(path.read_bytes()))):
-                raise InputError(
-                    f"{path} is not as Assay wrote it, so it stays. "
-                    "Move it, or choose another --output."
-                )
+        for name in filterfalse(self.may_write, names):
+            raise InputError(
+                f"{self.path / name} is not as Assay wrote it, so it stays. "
+                "Move it, or choose another --output."
+            )
 
-    def _manifest(self) -> dict[str, str]:
+    def _save(self, name: str, content: bytes) -> None:
+        with naming(str(self.path / name)):
+            save(content, str(self.path / name))
+
+    @cached_property
+    def _written(self) -> dict[str, str]:
+        """The hash of each file that Assay wrote here."""
         try:
             return TypeAdapter(dict[str, str]).validate_json((self.path / _MANIFEST).read_bytes())
         except (OSError, ValidationError):

@@ -19,23 +19,24 @@ from assay_workers.report.measured import Measured
 
 def write_row_files(
     run_id: str, output: Path, ending: str, seed: int | None, *, overwrite: bool
-) -> int:
-    """Returns how many files it wrote."""
+) -> None:
     check_writable(f"rows.{ending}")
     folder = OutputFolder(output)
     folder.require_free(overwrite=overwrite)
     site = Site.open(Settings.read())
     with closing(site.ledger), site.ledger.transaction() as ledger:
         history = read_history(ledger, ledger.run(run_id))
-    written = 0
-    for name, table in _tables(Measured(history, site.store), seed):
-        # The kept rows are for training, so they stay exactly as they were.
-        content = encode_table(table, f"{name}.{ending}", for_spreadsheet=not name.endswith("kept"))
-        folder.write({f"{name}.{ending}": content})
-        written += 1
-    if not written:
+    measured = Measured(history, site.store)
+    if not any(seed in (None, *draws) for draws in measured.draws.values()):
         raise InputError(f"Run {run_id} has no rows{'' if seed is None else f' for seed {seed}'}.")
-    return written
+    # The kept rows are for training, so they stay exactly as they were.
+    named = (
+        (f"{stem}.{ending}", rows, not stem.endswith("kept"))
+        for stem, rows in _tables(measured, seed)
+    )
+    folder.write(
+        (name, encode_table(rows, name, for_spreadsheet=inert)) for name, rows, inert in named
+    )
 
 
 def _tables(measured: Measured, wanted: int | None) -> Iterator[tuple[str, pl.DataFrame]]:
@@ -48,7 +49,7 @@ def _tables(measured: Measured, wanted: int | None) -> Iterator[tuple[str, pl.Da
                 f"{stem}.kept",
                 account.filter("kept").select(row, "^id$", "text", "label", "defect"),
             )
-            if draws[seed].hygiene.changes:
+            if measured.plan.cleaner(arm.cleaner).steps:
                 yield f"{stem}.changes", changes(account)
             for probe in measured.plan.probes:
                 if fit := measured.fits.get((arm, probe), {}).get(seed):

@@ -75,7 +75,7 @@ def show_check(checked: "Checked") -> None:
     say(*(f"  {name:<12} {fact}" for name, fact in profile(dataset).items()), "")
     _show_verdicts(checked.results)
     if checked.cleaned:
-        say(checked.cleaned.summary())
+        say(repr(checked.cleaned))
     say(checked.advice, style="bold")
     say(f"Report: {checked.folder / 'report.html'}")
 

@@ -116,6 +116,8 @@ class Detection(Model):
     defect: str
     injected: int
     caught: int
+    false_alarms: float
+    """Its part of the lost source rows: a step's are shared among the kinds that it caught."""
 
 
 class Hygiene(Model):

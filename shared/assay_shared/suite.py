@@ -7,8 +7,6 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
-    NonNegativeInt,
-    PositiveInt,
     model_validator,
 )
 
@@ -44,6 +42,8 @@ def _distinct(values: list[Item]) -> list[Item]:
 
 
 OneOrMore = Annotated[list[Item], Field(min_length=1), BeforeValidator(_as_list)]
+Rows = Annotated[int, Field(ge=1, le=10**9)]
+Offset = Annotated[int, Field(ge=0, le=10**9)]
 Seed = Annotated[int, Field(ge=0, lt=2**63, strict=True)]
 Seeds = Annotated[
     list[Seed],
@@ -77,8 +77,8 @@ class Dataset(UserModel):
 
     holdout: Annotated[float, Field(gt=0, lt=1)] | None = None
     sampling: Sampling | None = None
-    row_limit: PositiveInt | None = None
-    row_offset: NonNegativeInt | None = None
+    row_limit: Rows | None = None
+    row_offset: Offset | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -101,8 +101,8 @@ class Dataset(UserModel):
 
 
 class Sample(UserModel):
-    train_rows: PositiveInt | None = None
-    test_rows: PositiveInt | None = None
+    train_rows: Rows | None = None
+    test_rows: Rows | None = None
     sampling: Sampling | None = None
 
 
@@ -148,8 +148,8 @@ class Suite(UserModel):
     study: Literal["cleaning"] = "cleaning"
     datasets: OneOrMore[Dataset]
     sample: Sample = Field(default_factory=Sample)
-    row_limit: PositiveInt | None = None
-    row_offset: NonNegativeInt = 0
+    row_limit: Rows | None = None
+    row_offset: Offset = 0
     seeds: Seeds = Field(default_factory=lambda: _count_to_seeds(10))
     defects: OneOrMore[Choice] = Field(default_factory=lambda: [Choice.of("none")])
     cleaners: OneOrMore[Choice] = Field(default_factory=lambda: [Choice.of("evidence")])

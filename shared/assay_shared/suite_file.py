@@ -70,7 +70,9 @@ def _check_shape(root: yaml.Node, path: Path) -> None:
         node, depth = pending.pop()
         if depth > MAX_DEPTH:
             raise InputError(f"{path} is nested more than {MAX_DEPTH} levels deep.")
-        if isinstance(node, yaml.SequenceNode):
+        if isinstance(node, yaml.ScalarNode):
+            node.value.encode()  # YAML can spell a lone surrogate, which nothing else can store.
+        elif isinstance(node, yaml.SequenceNode):
             pending += [(item, depth + 1) for item in node.value]
         elif isinstance(node, yaml.MappingNode):
             seen = set()

@@ -119,7 +119,7 @@ class TestWrongHeldOutLabels:
             one.delta < 0 < one.delta_on_disputed_labels for one in doubted.results.comparisons
         )
         asked = self.answer(truth, "out/review.csv")
-        assert asked.columns == ["row", "text", "label", "correct_label"]
+        assert asked.columns == ["row", "text", "label", "correct_label", "fingerprint"]
         assert len(asked) < 100
 
         answers = (tmp_path / "out/review.csv").read_bytes()
@@ -141,8 +141,18 @@ class TestWrongHeldOutLabels:
             == "harmed"
         )
 
+    def test_a_version_that_deletes_the_misrouted_rows_is_not_harmed(self, truth):
+        routed = pl.read_csv("routed.csv")
+        mended = routed.filter(pl.col("label") == truth["label"])
+        assert assay.check(routed, against=mended, output="out").verdict == "inconclusive"
+        self.answer(truth, "out/review.csv")
+        assert assay.check(routed, against=mended, reviewed="out/review.csv").verdict == "helped"
+
     def test_a_review_of_another_file_is_refused(self, truth):
         assay.check("routed.csv", against="true.csv", output="out")
         self.answer(truth, "out/review.csv")
         with pytest.raises(assay.InputError, match="another file"):
-            assay.check(truth.reverse(), reviewed="out/review.csv")
+            assay.check(
+                pl.read_csv("routed.csv").with_columns(pl.col("text") + "?"),
+                reviewed="out/review.csv",
+            )

@@ -89,6 +89,18 @@ def test_neither_output_may_be_the_input(tmp_path, output):
     assert (tmp_path / "in.changes.csv").read_text() == MESSY
 
 
+def test_a_second_column_of_the_same_labels_is_pointed_out():
+    moved = pl.when(pl.int_range(pl.len()) % 4 == 0).then(pl.col("label").reverse())
+    table = generate_rows(3000).select("text", label_text=moved.otherwise("label"))
+    cleaned = assay.clean(table.with_columns(label=pl.col("label_text").to_physical()))
+    assert "the old labels are still in label_text" in cleaned.notes[-1]
+
+
+def test_a_pandas_frame_keeps_its_named_index():
+    frame = generate_rows(50).with_row_index("ticket", 7).to_pandas().set_index("ticket")
+    assert assay.clean(frame, id="ticket").rows["ticket"][0] == 7
+
+
 def test_a_control_cannot_clean_a_file():
     with pytest.raises(assay.InputError, match="control"):
         assay.clean(generate_rows(50), cleaner="oracle")

@@ -36,6 +36,10 @@ def peeks(rows, *, truth):
 def shouting(rows, *, rng):
     return added(rows.head(10).with_columns(pl.col("text").str.to_uppercase()))
 
+def typed(rows: "Frame", *, most: float = float("inf"), sizes=(1, 2), key=len, w: "Array" = None):
+    assert (most, sizes, key) == (float("inf"), (1, 2), len)
+    return rows
+
 def first_class(problem):
     return np.zeros(len(problem.test), int)
 """
@@ -93,6 +97,10 @@ def test_an_edit_to_what_a_plug_in_imports_is_not_answered_from_the_store(tmp_pa
     before = submit(tmp_path, seeds=1, cleaners=["mine:short"]).results.arms[1].rows.mean
     (tmp_path / "limits.py").write_text("LONGEST = 150")
     assert submit(tmp_path, seeds=1, cleaners=["mine:short"]).results.arms[1].rows.mean < before
+
+
+def test_a_plug_ins_defaults_reach_it_as_they_are(tmp_path):
+    assert submit(tmp_path, seeds=1, cleaners=["mine:typed"]).ok
 
 
 def test_a_plug_ins_options_are_checked_before_the_run(tmp_path):

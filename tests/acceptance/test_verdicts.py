@@ -124,6 +124,22 @@ def test_versions_share_a_test_set_that_none_of_them_trains_on(tmp_path):
     assert f"Recall fell for {first!r}" in results.headlines[1].caveats[-1]
 
 
+def test_sampled_versions_that_share_their_rows_share_their_samples(tmp_path):
+    pl.read_csv(tmp_path / "train.csv").reverse().write_csv(tmp_path / "reversed.csv")
+    dataset = GIVEN_TEST | {"versions": {"reversed": "reversed.csv"}}
+    results = submit(tmp_path, dataset, sample={"train_rows": 300}, cleaners=["none"]).results
+    assert [one.delta for one in results.comparisons] == [0, 0]
+
+
+def test_a_version_cannot_excuse_wrecked_labels_by_disputing_the_test(tmp_path):
+    train = pl.read_csv(tmp_path / "train.csv")
+    dataset = {"versions": {"wrecked": "wrecked.csv"}}
+    first, second = train["label"].unique().sort()[:2]
+    train.with_columns(pl.col("label").replace(first, second)).write_csv(tmp_path / "wrecked.csv")
+    results = submit(tmp_path, dataset, seeds=5, cleaners=["none"]).results
+    assert results.headlines[0].verdict == "harmed"
+
+
 def test_a_rare_class_and_one_that_only_the_test_has_are_named(tmp_path):
     for file, label in (("train.csv", "rare"), ("test.csv", "unseen")):
         with (tmp_path / file).open("a") as rows:

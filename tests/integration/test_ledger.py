@@ -21,6 +21,7 @@ from assay_workers.data.local import read_local
 from assay_workers.execution.advance import advance
 from assay_workers.execution.run_unit import run_unit
 from assay_workers.execution.site import Site
+from assay_workers.fingerprint import SOURCE
 from assay_workers.studies.cleaning.planning import make_plan
 from tests.suites import records, submit, write_suite
 
@@ -42,6 +43,7 @@ def site(database_url, tmp_path):
                         id="r",
                         suite="s",
                         study="cleaning",
+                        code=SOURCE,
                         tags={},
                         plan=stored,
                         created_at=ledger.now,
@@ -156,6 +158,15 @@ def test_doing_everything_twice_at_once_gives_each_record_once(site):
         3,
         1,
     ]
+
+
+def test_a_worker_on_other_code_computes_nothing(site):
+    with site.ledger.transaction() as ledger:
+        ledger.run("r").code = "newer"
+    run_unit(site, *due(site))
+    assert stored_types(site) == []
+    with site.ledger.transaction() as ledger:
+        assert "other code" in ledger.units("r", "failed")[0].error
 
 
 def test_an_error_with_nul_and_a_lone_surrogate_is_stored(site):

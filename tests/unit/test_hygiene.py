@@ -53,6 +53,8 @@ def test_shuffled_it_loses_a_source_row_for_each_conflict_that_it_keeps():
     hygiene = measure_hygiene(account("classic", "keep_first", shuffle=True), SOURCE)
     assert hygiene.source_rows_lost == 40 - caught(hygiene)["conflicts"][0] > 5
     assert sum(fate.rows for fate in hygiene.fates) == 190
+    alarms = {one.defect: one.false_alarms for one in hygiene.detection}
+    assert (alarms["blanks"], sum(alarms.values())) == pytest.approx((0, hygiene.source_rows_lost))
 
 
 def test_keeping_a_faithful_copy_in_place_of_its_original_is_no_mistake():

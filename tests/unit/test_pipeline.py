@@ -15,7 +15,7 @@ TABLE = rows(
 
 
 def step(function):
-    return Plugin("mine", function, UserModel(), "import_path")
+    return Plugin(Choice.of("mine"), function, UserModel(), "import_path")
 
 
 def test_keep_first_drops_blanks_then_repeats_whatever_their_label():

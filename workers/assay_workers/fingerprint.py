@@ -23,11 +23,6 @@ def versions() -> dict[str, str]:
 
 
 @cache
-def own_code() -> str:
-    return digest(package_code("assay_shared"), package_code("assay_workers"), versions())
-
-
-@cache
 def package_code(name: str) -> str:
     """A hash of the files of a top-level package or module, its data included."""
     module = import_module(name)
@@ -40,3 +35,7 @@ def package_code(name: str) -> str:
         if "__pycache__" not in path.parts and path.is_file():
             content.update(hashlib.sha256(path.read_bytes()).digest())
     return content.hexdigest()
+
+
+SOURCE = digest(package_code("assay_shared"), package_code("assay_workers"))
+"""Taken at import: in a long-lived worker, the files may change after the code was loaded."""

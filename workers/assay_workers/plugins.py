@@ -12,9 +12,10 @@ from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from pkgutil import resolve_name
+from types import SimpleNamespace
 from typing import Any, Literal, get_type_hints
 
-from pydantic import ConfigDict, JsonValue, create_model
+from pydantic import ConfigDict, create_model
 
 from assay_shared.choice import Choice
 from assay_shared.errors import PluginError, SuiteError, describe, suggest, under
@@ -26,10 +27,14 @@ Origin = Literal["built_in", "entry_point", "import_path"]
 
 @dataclass(frozen=True)
 class Plugin:
-    name: str
+    choice: Choice
     function: Callable[..., Any]
     options: UserModel
     origin: Origin
+
+    @property
+    def name(self) -> str:
+        return self.choice.name
 
     def __call__(self, *given: object, **offered: object) -> Any:
         """Call the function with its options, and with what it asks for of `offered`."""
@@ -50,10 +55,6 @@ class Plugin:
 
     def takes(self, parameter: str) -> bool:
         return parameter in inspect.signature(self.function).parameters
-
-    def describe(self) -> dict[str, JsonValue]:
-        """The name and every option, defaults included."""
-        return {"name": self.name, **self.options.model_dump(mode="json")}
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,9 @@ class Family:
             return [plugin for step in steps for plugin in self.resolve(step)]
         function, origin = self._load(choice.name)
         options = validate(_options_model(function, self.offered, 1), choice.options)
-        plugin = Plugin(choice.name, function, options, origin)
+        # Assay's own defaults are spelled out for the report. Others' need not survive JSON.
+        spelled = options.model_dump(mode="json") if origin == "built_in" else choice.options
+        plugin = Plugin(Choice.of(choice.name, **spelled), function, options, origin)
         if origin != "built_in" and (secret := next(filter(plugin.takes, self.private), None)):
             raise SuiteError(f"Only Assay's own controls may have the parameter {secret!r}.")
         return [plugin]
@@ -135,14 +138,29 @@ def _options_model(
         for parameter in parameters
         if parameter.name not in offered and parameter.kind is not parameter.VAR_KEYWORD
     ]
-    hints = get_type_hints(function, include_extras=True)
+    for option in options:
+        if option.name in ("name", "steps") or option.name.startswith("_"):
+            raise SuiteError(f"An option cannot be called {option.name!r}. Rename that parameter.")
     fields: dict[str, Any] = {
         option.name: (
-            hints.get(option.name, Any),
+            _type_of(option, function),
             ... if option.default is option.empty else option.default,
         )
         for option in options
     }
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
-    config = ConfigDict(extra="allow" if takes_any else "forbid")
+    config = ConfigDict(extra="allow" if takes_any else "forbid", arbitrary_types_allowed=True)
     return create_model(function.__name__, __base__=UserModel, __config__=config, **fields)
+
+
+def _type_of(option: inspect.Parameter, function: Callable[..., Any]) -> Any:
+    """A type that was imported only for a type checker is not checked."""
+    if option.annotation is option.empty:
+        return Any
+    alone = SimpleNamespace(__annotations__={"type": option.annotation})
+    try:
+        return get_type_hints(alone, inspect.unwrap(function).__globals__, include_extras=True)[
+            "type"
+        ]
+    except NameError:
+        return Any

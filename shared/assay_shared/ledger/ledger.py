@@ -73,6 +73,9 @@ class Transaction:
         chosen = select(col(Run.stage), col(Run.status)).where(Run.id == run_id)
         return self._session.exec(chosen).one()
 
+    def code(self, run_id: str) -> str:
+        return self._session.exec(select(Run.code).where(Run.id == run_id)).one()
+
     def units(self, run_id: str, *states: UnitState) -> Sequence[Unit]:
         chosen = select(Unit).where(Unit.run_id == run_id, col(Unit.state).in_(states))
         return self._session.exec(chosen.order_by(Unit.id)).all()

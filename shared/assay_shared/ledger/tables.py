@@ -32,6 +32,8 @@ class Run(Table, table=True):
     id: str = Field(primary_key=True)
     suite: str
     study: str
+    code: str
+    """The hash of the coordinator's source. Only workers on the same may compute for the run."""
     tags: dict[str, Any] = Field(sa_type=JSON)
     plan: dict[str, Any] = Field(sa_type=JSON)
     created_at: datetime

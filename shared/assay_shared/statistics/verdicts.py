@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from assay_shared.results import Verdict
 from assay_shared.statistics.paired import ALPHA, Effect
@@ -14,11 +15,11 @@ MIN_DATASETS = 6
 """With fewer, the signed-rank test cannot reach ALPHA."""
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
+def holm(p_values: ArrayLike) -> list[float]:
     order = np.argsort(p_values)
     scaled = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
     adjusted = np.minimum(np.maximum.accumulate(scaled), 1)
-    return [float(p) for p in adjusted[order.argsort()]]
+    return list(map(float, adjusted[order.argsort()]))
 
 
 def judge(effect: Effect, p_adjusted: float, seeds: int, margin: float) -> Verdict:

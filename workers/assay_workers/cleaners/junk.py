@@ -16,6 +16,7 @@ from assay_workers.text.equality import TRIMMED
 Filter = Literal["markup", "broken_encoding", "boilerplate", "cut_off"]
 
 _LEAST_REPEATS = 8
+_SHORTEST_SENTENCE = 30
 _SHORTEST_CUT_COPY = 20
 _LEAST_CUT_CHARACTERS = 10
 _ROWS_THAT_SHOW_A_HABIT = 10
@@ -108,6 +109,8 @@ def _stubs(starts: pl.DataFrame) -> pl.Series:
         unfinished.all().over("last_word")
         & (unfinished.mean().over("label") <= 0.25)
         & (pl.col("share") < 0.25)
+        # Anything longer may be a headline, or a sentence that only lacks its full stop.
+        & (pl.col("marked") | (pl.col("length") < _SHORTEST_SENTENCE))
     )
     return endings.select(pl.when(is_stub).then(1 - pl.col("share"))).to_series()
 

@@ -44,6 +44,12 @@ def clean(
     )
 
 
+def require_kept_rows(decided: pl.DataFrame) -> pl.DataFrame:
+    if not decided["kept"].any():
+        raise PluginError(f"The cleaner dropped all {len(decided):,} rows, so no model can learn.")
+    return decided
+
+
 def _surviving_twin() -> pl.Expr:
     """A later step may drop the row that a duplicate repeats as a duplicate of a third."""
     twin = pl.col("duplicate_of")

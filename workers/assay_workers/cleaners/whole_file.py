@@ -3,7 +3,7 @@
 import polars as pl
 
 from assay_shared.errors import InputError
-from assay_workers.cleaners.pipeline import clean
+from assay_workers.cleaners.pipeline import clean, require_kept_rows
 from assay_workers.plugins import Plugin
 from assay_workers.registry import CLEANERS
 
@@ -12,4 +12,4 @@ def clean_whole_file(rows: pl.DataFrame, steps: list[Plugin]) -> pl.DataFrame:
     for step in steps:
         if any(map(step.takes, CLEANERS.private)):
             raise InputError(f"{step.name!r} is a control for suites. It cannot clean a file.")
-    return clean(rows, steps)
+    return require_kept_rows(clean(rows, steps))

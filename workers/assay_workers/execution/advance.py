@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from assay_shared.errors import describe
-from assay_shared.ledger.ledger import Transaction, storable
+from assay_shared.ledger.ledger import LEASE, Transaction, storable
 from assay_shared.ledger.tables import Run, Unit
 from assay_shared.records import RunRecord, RunStatus, StageRecord, parse_record
 from assay_workers.execution.site import Site
@@ -26,6 +26,8 @@ def advance(site: Site, run_id: str, send: Send) -> None:
     with site.ledger.transaction() as ledger:
         run = ledger.run(run_id, lock=True)
         due = ledger.take_due(run_id)
+        if run.status or _report_is_being_built(ledger, run):
+            return
         while not (due or run.status or run.stage == REPORT_STAGE) and _end_stage(ledger, run):
             _start_next_stage(ledger, run)
             due = ledger.take_due(run_id)
@@ -38,6 +40,16 @@ def advance(site: Site, run_id: str, send: Send) -> None:
 def read_history(ledger: Transaction, run: Run) -> History:
     records = [parse_record(stored.body) for stored in ledger.records(run.id)]
     return History(run, records, ledger.units(run.id, "failed", "skipped"))
+
+
+def _report_is_being_built(ledger: Transaction, run: Run) -> bool:
+    """The report stage's start serves as a lease. Once that has ended, this caller takes it."""
+    if run.stage != REPORT_STAGE or run.stage_started_at is None:
+        return False
+    if ledger.now < run.stage_started_at + LEASE:
+        return True
+    run.stage_started_at = ledger.now
+    return False
 
 
 def _end_stage(ledger: Transaction, run: Run) -> bool:

@@ -17,14 +17,14 @@ def drive(site: Site, run_id: str, threads: int) -> Generator[None, None, None]:
     pool = ThreadPoolExecutor(threads, thread_name_prefix="assay")
 
     def send(_: str, units: Sequence[Unit]) -> None:
-        running.update(pool.submit(run_unit, site, unit.id) for unit in units)
+        running.update([pool.submit(run_unit, site, unit.id) for unit in units])
 
     try:
         while True:
-            if not running:
-                advance(site, run_id, send)
             yield
-            for future in wait(running, _TICK_SECONDS).done:
+            if not running:
+                running.add(pool.submit(advance, site, run_id, send))
+            for future in wait(running.copy(), _TICK_SECONDS).done:
                 running.remove(future)
                 future.result()
     finally:

@@ -6,11 +6,12 @@ daemonic children cannot.
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Sequence
-from pathlib import Path
 
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.errors import PluginError, describe
@@ -21,31 +22,45 @@ _STANDARD_ERROR = 2
 
 
 def run_isolated(work: Work, store: ArtifactStore) -> Sequence[Record]:
-    with tempfile.TemporaryDirectory(prefix="assay-") as folder:
-        reply = Path(folder, "reply")
-        ended = subprocess.run(
-            [sys.executable, "-P", "-m", __name__, str(reply)],
-            input=pickle.dumps((work, store.url)),
+    with tempfile.TemporaryFile() as reply:
+        with subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, str(reply.fileno())],
+            stdin=subprocess.PIPE,
             stdout=_STANDARD_ERROR,  # What a plug-in prints must not mix with `--json`.
+            pass_fds=[reply.fileno()],
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            check=False,
-        )
-        if not reply.exists():
-            raise PluginError(f"The plug-in's process died with status {ended.returncode}.")
-        outcome: Sequence[Record] | str = pickle.loads(reply.read_bytes())
+        ) as child:
+            assert child.stdin
+            pickle.dump((work, store.url), child.stdin)
+            child.stdin.flush()
+            child.wait()
+        reply.seek(0)
+        answer = reply.read()
+    if not answer:
+        raise PluginError(f"The plug-in's process died with status {child.returncode}.")
+    outcome: Sequence[Record] | str = pickle.loads(answer)
     if isinstance(outcome, str):
         raise PluginError(outcome)
     return outcome
 
 
-def _serve(reply: Path) -> None:
+def _serve(reply: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     work, url = pickle.load(sys.stdin.buffer)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
     try:
         outcome = work.run(ArtifactStore(url))
     except Exception as error:
         outcome = describe(error)
-    reply.write_bytes(pickle.dumps(outcome))
+    with os.fdopen(reply, "wb") as file:
+        pickle.dump(outcome, file)
+
+
+def _exit_with_parent() -> None:
+    """The parent holds our input open for as long as it lives."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
 
 
 if __name__ == "__main__":
-    _serve(Path(sys.argv[1]))
+    _serve(int(sys.argv[1]))

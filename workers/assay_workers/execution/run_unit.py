@@ -13,11 +13,15 @@ from assay_shared.ledger.tables import Unit
 from assay_shared.records import Record
 from assay_workers.execution.isolation import run_isolated
 from assay_workers.execution.site import Site
+from assay_workers.fingerprint import SOURCE
 from assay_workers.studies.known import WORK
 
 NO_IMPORT_PATHS = (
     "A fleet runs only installed plug-ins, not import paths. Give the function an entry point and "
     "install it on every worker, or unset ASSAY_BROKER_URL to run here."
+)
+_OTHER_CODE = (
+    "The worker runs other code than the coordinator. Install the same Assay, and restart it."
 )
 
 _log = logging.getLogger(__name__)
@@ -27,8 +31,11 @@ def run_unit(site: Site, unit_id: str) -> None:
     """Claim, compute, commit. A second delivery finds nothing to claim, and does nothing."""
     with site.ledger.transaction() as ledger:
         unit = ledger.claim(unit_id, worker=f"{socket.gethostname()}:{os.getpid()}")
-    if unit is None:
-        return
+        if unit is None:
+            return
+        if ledger.code(unit.run_id) != SOURCE:
+            ledger.end(unit, error=_OTHER_CODE)
+            return
     records: Sequence[Record] = ()
     failure = None
     try:

@@ -33,9 +33,15 @@ def encode_table(table: pl.DataFrame, name: str, *, for_spreadsheet: bool = Fals
     """
     ending = storage.ending(name)
     with storage.naming(name):
-        if ending in _SEPARATORS:
-            return _delimited(table, _SEPARATORS[ending], for_spreadsheet)
-        return _WRITERS[ending](table)
+        try:
+            if ending in _SEPARATORS:
+                return _delimited(table, _SEPARATORS[ending], for_spreadsheet)
+            return _WRITERS[ending](table)
+        except pl.exceptions.PolarsError as error:
+            other = ".jsonl" if ending in (".parquet", ".arrow", ".feather") else ".parquet"
+            raise InputError(
+                f"The format cannot hold one of the columns ({error}). End the name in {other}."
+            ) from None
 
 
 def implies_fasttext(location: str) -> bool:
@@ -125,12 +131,7 @@ def _workbook(table: pl.DataFrame) -> bytes:
 
 
 def _binary(write: Callable[[pl.DataFrame, io.BytesIO], object], table: pl.DataFrame) -> bytes:
-    try:
-        write(table, output := io.BytesIO())
-    except pl.exceptions.PolarsError as error:
-        raise InputError(
-            f"The format cannot hold one of the columns ({error}). End the name in .jsonl."
-        ) from None
+    write(table, output := io.BytesIO())
     return output.getvalue()
 
 

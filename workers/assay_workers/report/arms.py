@@ -97,12 +97,11 @@ def _mean_rows(seeds: list[Iterable[Change | Fate]]) -> Iterator[dict[str, Any]]
 
 
 def _detection(seeds: list[Hygiene]) -> Iterator[DetectionRate]:
-    """A lost source row belongs to no kind, so it counts against the precision of each."""
-    lost = sum(one.source_rows_lost for one in seeds)
     entries = [entry for one in seeds for entry in one.detection]
     for defect in dict.fromkeys(entry.defect for entry in entries):
         injected = sum(entry.injected for entry in entries if entry.defect == defect)
         caught = sum(entry.caught for entry in entries if entry.defect == defect)
+        lost = sum(entry.false_alarms for entry in entries if entry.defect == defect)
         precision = caught / (caught + lost) if caught + lost else None
         yield DetectionRate(
             defect=defect,

@@ -1,11 +1,16 @@
 """Each pair of arms, for each probe and metric, with its verdict."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 from typing import Literal
 
+import numpy as np
+
+from assay_shared.arrays import Floats
 from assay_shared.records import Arm
-from assay_shared.results import Comparison, Inflation, McNemar, Verdict
+from assay_shared.results import Comparison, Inflation, McNemar
 from assay_shared.statistics.paired import ALPHA, Effect, mcnemar
 from assay_shared.statistics.verdicts import MIN_SEEDS, common_ground, holm, judge
 from assay_shared.suite import Metric
@@ -38,53 +43,60 @@ def compare(measured: Measured) -> list[Comparison]:
         if (seeds := measured.common_seeds(probe, arm, baseline))
         for metric in METRICS
     ]
-    families = {metric: [test for test in tests if test.metric == metric] for metric in METRICS}
-    return [
-        _comparison(
-            measured,
-            test,
-            [other.effect.p_value for other in families[test.metric] if other is not test],
-        )
-        for test in tests
-    ]
+    found = {}
+    for metric in METRICS:
+        family = {place: test for place, test in enumerate(tests) if test.metric == metric}
+        p_values = np.array([test.effect.p_value for test in family.values()])
+        for member, (place, adjusted) in enumerate(zip(family, holm(p_values), strict=True)):
+            found[place] = _comparison(
+                measured, family[place], adjusted, np.delete(p_values, member)
+            )
+    return [found[place] for place in sorted(found)]
 
 
-def _comparison(measured: Measured, test: _Test, other_p_values: list[float]) -> Comparison:
-    def adjusted(effect: Effect) -> float:
-        return holm([effect.p_value, *other_p_values])[0]
+def by_pair(comparisons: list[Comparison]) -> dict[tuple[Arm, Arm], list[Comparison]]:
+    pairs = defaultdict(list)
+    for one in comparisons:
+        arm = Arm(one.dataset, one.defects, one.cleaner)
+        pairs[arm, arm._replace(cleaner=one.baseline)].append(one)
+    return pairs
 
-    def verdict_of(effect: Effect) -> Verdict:
-        return judge(effect, adjusted(effect), len(test.seeds), measured.plan.margin)
 
+def _comparison(
+    measured: Measured, test: _Test, p_adjusted: float, other_p_values: Floats
+) -> Comparison:
     effect, sides = test.effect, (test.arm, test.baseline)
-    on_given_labels = verdict = verdict_of(effect)
+    seeds, margin = len(test.seeds), measured.plan.margin
+    on_given_labels = judge(effect, p_adjusted, seeds, margin)
     rivals = [
         measured.effect(*sides, test.probe, test.metric, labels)
         for labels in measured.rival_labels(*sides)
-        if (labels >= 0).any()
     ]
-    for rival in rivals:
-        verdict = common_ground(verdict, verdict_of(rival))
-    if any(_was_not_heard(measured, side) for side in sides):
-        verdict = "inconclusive"
+    on_rival_labels = {
+        judge(rival, holm(np.append(other_p_values, rival.p_value))[-1], seeds, margin)
+        for rival in rivals
+    }
+    verdict = reduce(common_ground, on_rival_labels, on_given_labels)
 
     needs: Literal["seeds", "test_rows", "review"] | None = None
-    if any(verdict_of(rival) != on_given_labels for rival in rivals) and verdict == "inconclusive":
+    if any(_was_not_heard(measured, side) for side in sides):
+        verdict = "inconclusive"
+    elif verdict == "inconclusive" and on_rival_labels - {on_given_labels}:
         needs = "review"
     elif verdict == "inconclusive":
-        from_seeds = len(test.seeds) < MIN_SEEDS or effect.seed_variance > effect.row_variance
+        from_seeds = seeds < MIN_SEEDS or effect.seed_variance > effect.row_variance
         needs = "seeds" if from_seeds else "test_rows"
     return Comparison(
         **test.arm._asdict(),
         baseline=test.baseline.cleaner,
         probe=test.probe,
         metric=test.metric,
-        seeds=len(test.seeds),
+        seeds=seeds,
         delta=effect.delta,
         ci_low=effect.interval[0],
         ci_high=effect.interval[1],
         p_value=effect.p_value,
-        p_adjusted=adjusted(effect),
+        p_adjusted=p_adjusted,
         verdict=verdict,
         detectable=effect.detectable(ALPHA / (len(other_p_values) + 1)),
         needs=needs,

@@ -2,8 +2,8 @@
 
 from assay_shared.results import Comparison, GateResult
 from assay_shared.suite import Gate
+from assay_workers.report.comparisons import by_pair
 from assay_workers.report.formats import METRIC_NAMES, interval
-from assay_workers.report.headlines import of_pair
 from assay_workers.studies.cleaning.plan import BASELINE, Plan
 
 
@@ -16,9 +16,10 @@ def check_gate(gate: Gate, plan: Plan, comparisons: list[Comparison]) -> GateRes
         if gate.probe in (None, probe)
     ]
     unmet = [] if gated else ["No comparison matches the gate."]
+    pairs = by_pair(comparisons)
     for arm, baseline, probe in gated:
         name = f"{arm.dataset} {arm.defects}/{arm.cleaner} {probe}"
-        own = of_pair(comparisons, arm, baseline)
+        own = pairs.get((arm, baseline), [])
         found = next((one for one in own if (one.probe, one.metric) == (probe, gate.metric)), None)
         if found is None:
             unmet.append(f"{name} has no verdict.")

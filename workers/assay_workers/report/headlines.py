@@ -7,7 +7,7 @@ import numpy as np
 from assay_shared.records import Arm
 from assay_shared.results import ClassChange, Comparison, Headline, Verdict
 from assay_shared.statistics.verdicts import MIN_SEEDS, headline
-from assay_workers.report.comparisons import recovered_share, recovery
+from assay_workers.report.comparisons import by_pair, recovered_share, recovery
 from assay_workers.report.formats import (
     METRIC_NAMES,
     contest,
@@ -28,20 +28,8 @@ _OUTCOMES: dict[Verdict, str] = {
 }
 
 
-def of_pair(comparisons: list[Comparison], arm: Arm, baseline: Arm) -> list[Comparison]:
-    wanted = (*arm, baseline.cleaner)
-    return [
-        one
-        for one in comparisons
-        if (one.dataset, one.defects, one.cleaner, one.baseline) == wanted
-    ]
-
-
 def headlines(measured: Measured, comparisons: list[Comparison]) -> Iterator[Headline]:
-    for arm, baseline in measured.plan.pairs():
-        own = of_pair(comparisons, arm, baseline)
-        if not own:
-            continue
+    for (arm, baseline), own in by_pair(comparisons).items():
         probes = list(dict.fromkeys(one.probe for one in own))
         missing = [p for p in measured.plan.common_probes(arm, baseline) if p not in probes]
         verdict = headline((one.metric, one.verdict) for one in own)
@@ -51,10 +39,13 @@ def headlines(measured: Measured, comparisons: list[Comparison]) -> Iterator[Hea
         recovered = recovered_share(
             [recovery(measured, arm, baseline, p, "accuracy") for p in probes]
         )
+        grouped = "group" in measured.test(arm.dataset).columns
         disagreement = _disagreement(own)
         caveats = [
             f"There is no result for {joined(missing)}." if missing else None,
-            _why_inconclusive(own, measured.plan.margin) if verdict == "inconclusive" else None,
+            _why_inconclusive(own, measured.plan.margin, grouped)
+            if verdict == "inconclusive"
+            else None,
             disagreement,
             _fallen(classes, measured.plan.margin),
         ]
@@ -86,10 +77,10 @@ def _sentence(
     return sentence
 
 
-def _why_inconclusive(own: list[Comparison], margin: float) -> str | None:
+def _why_inconclusive(own: list[Comparison], margin: float, grouped: bool) -> str | None:
     open_ones = [one for one in own if one.needs]
     if not open_ones:
-        return None
+        return "A unit that it depends on failed."
     if (seeds := min(one.seeds for one in own)) < MIN_SEEDS:
         return f"A verdict takes {MIN_SEEDS} seeds or more, and this has {seeds}."
     for one in open_ones:
@@ -100,7 +91,9 @@ def _why_inconclusive(own: list[Comparison], margin: float) -> str | None:
                 f"{points(one.delta_on_disputed_labels)} if the disputed ones are changed."
             )
     weakest = max(open_ones, key=lambda one: one.detectable)
-    more = "seeds" if weakest.needs == "seeds" else "test rows"
+    more = "seeds" if weakest.needs == "seeds" else "test groups" if grouped else "test rows"
+    if weakest.detectable > 1:
+        return f"This run could detect no effect of any size; more {more} would help most."
     return (
         f"A loss of over {100 * margin:.1f} points cannot be ruled out. This run could detect an "
         f"effect of about {100 * weakest.detectable:.1f} points; more {more} would help most."

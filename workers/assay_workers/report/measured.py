@@ -25,6 +25,8 @@ from assay_workers.studies.study import History
 
 METRICS: tuple[Metric, ...] = ("accuracy", "macro_f1")
 
+_SIZEABLE_CLASS = 20
+
 
 class Measured:
     def __init__(self, history: History, store: ArtifactStore) -> None:
@@ -85,7 +87,14 @@ class Measured:
         return two_way_t(metric, labels[scored], ours, theirs, clusters)
 
     def rival_labels(self, arm: Arm, other: Arm) -> list[Ints]:
-        """The test labels as each side has them, if it disputes any."""
+        """The test labels as each side has them, if it disputes any and can be taken seriously."""
         disputes = (self.disputes.get((side.dataset, side.cleaner)) for side in (arm, other))
         names = [dispute.labels for dispute in disputes if dispute and dispute.disputed_rows]
-        return [class_numbers(self.store.get_table(name)["label"]) for name in names]
+        rivals = (class_numbers(self.store.get_table(name)["label"]) for name in names)
+        return [rival for rival in rivals if _is_credible(rival, self.labels(arm.dataset))]
+
+
+def _is_credible(rival: Ints, labels: Ints) -> bool:
+    """Or a cleaner could escape the verdict `harmed` by wrecking the labels, or a whole class."""
+    sizeable = np.flatnonzero(np.bincount(labels) >= _SIZEABLE_CLASS)
+    return bool(np.mean(rival == labels) >= 0.5 and np.isin(sizeable, rival).all())

@@ -63,7 +63,7 @@ def profile(dataset: DatasetResult) -> dict[str, str]:
     }
     if noise := dataset.label_noise:
         likely = f"{percent(noise.low)} to {percent(noise.high)}"
-        facts["label noise"] = f"about {percent(noise.rate)} of labels look wrong ({likely})"
+        facts["label noise"] = f"about {percent(noise.rate)} ({likely}), consistent mistakes aside"
     if dataset.reviewed_rows:
         facts["reviewed"] = f"{plural(dataset.reviewed_rows, 'test label')} checked by a person"
     return facts

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from assay_shared.records import Arm
 from assay_shared.results import Comparison
-from assay_workers.data.review import CHECKED
+from assay_workers.data.review import CHECKED, fingerprints
+from assay_workers.report.comparisons import by_pair
 from assay_workers.report.measured import Measured
 
 # Rows that together make up less than this share of the doubt are not worth a person's time.
@@ -21,9 +21,8 @@ def rows_to_review(
     """
     labels = measured.labels(dataset)
     sway = np.zeros(len(labels))
-    for one in comparisons:
-        if one.dataset == dataset and one.needs == "review":
-            sides = Arm(dataset, one.defects, one.cleaner), Arm(dataset, one.defects, one.baseline)
+    for sides, own in by_pair(comparisons).items():
+        for one in [one for one in own if one.dataset == dataset and one.needs == "review"]:
             seeds = measured.common_seeds(one.probe, *sides)
             ours, theirs = (measured.predictions(side, one.probe, seeds) for side in sides)
             for rival in measured.rival_labels(*sides):
@@ -37,9 +36,11 @@ def rows_to_review(
     asked = np.zeros(len(labels), bool)
     asked[least_first] = sway[least_first].cumsum() > _NEGLIGIBLE * sway.sum()
     test: pl.DataFrame = measured.test(dataset)
-    return test.filter(pl.col("reviewed") | pl.Series(asked)).select(
+    rows = test.filter(pl.col("reviewed") | pl.Series(asked))
+    return rows.select(
         pl.col("number").alias("row"),
-        "^(id|text)$" if measured.plan.row_text else "^id$",
+        *(["^(id|text)$"] if measured.plan.row_text else []),
         "label",
         pl.when("reviewed").then("label").alias(CHECKED),
+        fingerprints(rows["text"]),
     )

@@ -13,22 +13,18 @@ from assay_workers.report.measured import Measured
 
 
 def summarise(measured: Measured, comparisons: list[Comparison]) -> Iterator[Summary]:
-    """Every entry covers the same datasets and probes, or entries could not be compared."""
+    """Entries cover the same datasets and probes, so as to be comparable, if they share two."""
     entries: dict[tuple[str, str, str, Metric], dict[tuple[str, str], float]] = defaultdict(dict)
     for one in comparisons:
         entries[one.defects, one.cleaner, one.baseline, one.metric][one.dataset, one.probe] = (
             one.delta
         )
     entries = {key: deltas for key, deltas in entries.items() if len({d for d, _ in deltas}) > 1}
-    cells = [
-        cell
-        for cell in next(iter(entries.values()), {})
-        if all(cell in e for e in entries.values())
-    ]
-    datasets = list(dict.fromkeys(dataset for dataset, _ in cells))
-    if len(datasets) < 2:
-        return
+    common = set.intersection(*map(set, entries.values())) if entries else set()
+    is_enough = len({dataset for dataset, _ in common}) > 1
     for (defects, cleaner, baseline, metric), deltas in entries.items():
+        cells = [cell for cell in deltas if cell in common or not is_enough]
+        datasets = list(dict.fromkeys(dataset for dataset, _ in cells))
         effects = [
             fmean(deltas[cell] for cell in cells if cell[0] == dataset) for dataset in datasets
         ]

@@ -96,10 +96,9 @@ def summary(results: Results) -> Table:
         | {"p": probability(one.p_value), "recovered": percent(one.recovered, 0)}
         for one in results.summary
     ]
-    covered = joined(results.summary[0].datasets) if rows else ""
-    note = (
-        f"Over {covered}, with probes pooled. p is Wilcoxon's, unadjusted, and takes six datasets."
-    )
+    covered = {joined(one.datasets) for one in results.summary}
+    scope = f"Over {covered.pop()}" if len(covered) == 1 else "Each over its own datasets"
+    note = f"{scope}, with probes pooled. p is Wilcoxon's, unadjusted, and takes six datasets."
     return _table("Across datasets", 3, rows, note)
 
 
@@ -208,7 +207,7 @@ def hygiene(results: Results) -> Iterator[Table]:
         for one in cleaned
         for found in one.detection
     ]
-    note = "Caught means dropped or put right. Lost source rows count against every kind."
+    note = "Caught means dropped or put right. Rows that a step lost count against what it caught."
     yield _table("Defects caught", 4, rows, note)
     rows = [
         _arm(one)

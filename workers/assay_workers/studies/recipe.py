@@ -3,6 +3,8 @@
 import os
 import uuid
 
+from pydantic import JsonValue
+
 from assay_shared.choice import Choice
 from assay_shared.validation import Model
 from assay_workers.plugins import Family, Plugin
@@ -18,7 +20,7 @@ class Recipe(Model):
     @classmethod
     def of(cls, family: Family, choice: Choice) -> "Recipe":
         plugins = family.resolve(choice)
-        steps = [Choice.model_validate(plugin.describe()) for plugin in plugins]
+        steps = [plugin.choice for plugin in plugins]
         options = [value for step in steps for value in step.options.values()]
         imported = any(plugin.origin == "import_path" for plugin in plugins)
         loose = imported or any(map(_names_a_file, options))
@@ -29,5 +31,7 @@ class Recipe(Model):
         return [plugin for step in self.steps for plugin in family.resolve(step)]
 
 
-def _names_a_file(value: object) -> bool:
+def _names_a_file(value: JsonValue) -> bool:
+    if isinstance(value, list | dict):
+        return any(map(_names_a_file, value.values() if isinstance(value, dict) else value))
     return isinstance(value, str) and os.path.exists(value)  # noqa: PTH110 (it never raises)

@@ -10,7 +10,7 @@ from assay_shared.hashing import digest
 from assay_shared.ledger.tables import Pool, Run, Unit
 from assay_shared.records import Record, RunStatus
 from assay_shared.validation import Model
-from assay_workers.fingerprint import own_code, package_code
+from assay_workers.fingerprint import SOURCE, package_code, versions
 from assay_workers.plugins import Family, Origin
 from assay_workers.studies.recipe import Recipe
 
@@ -53,7 +53,7 @@ class Work(Model):
             for plugin in plugins
             if plugin.origin == "entry_point"
         ]
-        return store.remember(digest(self.job(), own_code(), installed), kind, compute)
+        return store.remember(digest(self.job(), SOURCE, versions(), installed), kind, compute)
 
 
 class Skipped(NamedTuple):

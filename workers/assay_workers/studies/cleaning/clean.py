@@ -5,10 +5,9 @@ import time
 import polars as pl
 
 from assay_shared.artifacts import ArtifactStore
-from assay_shared.errors import PluginError
 from assay_shared.hashing import derive_seed
 from assay_shared.records import CleanedDraw, Draw, HygieneRecord
-from assay_workers.cleaners.pipeline import clean
+from assay_workers.cleaners.pipeline import clean, require_kept_rows
 from assay_workers.data.draws import compact, kept_rows, make_account
 from assay_workers.defects.damage import damage
 from assay_workers.plugins import Family
@@ -52,12 +51,8 @@ class Clean(Work):
         seed = derive_seed(self.seed, "cleaner")
         decided = clean(damaged, steps, seed=seed, truth=truth, other_kept=self.other_kept)
         seconds = time.perf_counter() - start
-        if not decided["kept"].any():
-            raise PluginError(
-                f"The cleaner dropped all {len(decided):,} rows, so no model can learn."
-            )
 
-        account = make_account(damaged, decided)
+        account = make_account(damaged, require_kept_rows(decided))
         compacted = compact(account, sample)
         return CleanedDraw(
             hygiene=measure_hygiene(account, sample),

@@ -57,6 +57,6 @@ def _believed_labels(decided: pl.DataFrame) -> pl.Series:
 
     Other drops say nothing of the label: doubting those would excuse dropping the hard rows.
     """
-    doubted = (pl.col("action") == "dropped") & pl.col("reason").str.contains("label")
+    doubted = (pl.col("action") == "dropped") & pl.col("reason").str.contains("(^|_)label($|_)")
     own = decided.select(pl.when(~doubted.fill_null(False)).then("label")).to_series()
     return own.gather(decided.select(pl.coalesce("duplicate_of", "row")).to_series())

@@ -1,5 +1,7 @@
 """What a cleaner did, counted from its decisions and held against the truth about the defects."""
 
+from collections import Counter, defaultdict
+
 import polars as pl
 
 from assay_shared.records import Change, Detection, Fate, Hygiene, TextCounts
@@ -28,15 +30,11 @@ def measure_hygiene(account: pl.DataFrame, sample: pl.DataFrame) -> Hygiene:
     fates = _count(
         account.with_columns(pl.col("action").fill_null("kept")), "defect", "action", "step"
     )
-    detection = (
-        judged.drop_nulls("defect")
-        .group_by("defect")
-        .agg(pl.col("caught").sum(), injected=pl.len())
-    )
     families = judged.group_by("family").agg(
         pl.col("true_label").first(),
         sound=pl.col("defect").is_null().any(),
         lost=~pl.col("faithful").any(),
+        step=pl.col("step").filter(pl.col("defect").is_null()).first(),
     )
     sound = families.drop_nulls("family").filter("sound")
     by_class = sound.group_by("true_label").agg(pl.col("lost").mean())
@@ -45,10 +43,29 @@ def measure_hygiene(account: pl.DataFrame, sample: pl.DataFrame) -> Hygiene:
         kept=count_texts(account.filter("kept")),
         changes=[Change(**row) for row in changes.to_dicts()],
         fates=[Fate(**row) for row in fates.to_dicts()],
-        detection=[Detection(**row) for row in detection.sort("defect").to_dicts()],
+        detection=_detection(judged.drop_nulls("defect"), Counter(sound.filter("lost")["step"])),
         source_rows_lost=int(sound["lost"].sum()),
         largest_class_loss=max(by_class["lost"], default=0.0),
     )
+
+
+def _detection(damaged: pl.DataFrame, lost_by_step: Counter[str]) -> list[Detection]:
+    catches = _count(damaged.filter("caught"), "defect", "step").rows()
+    caught: Counter[str] = Counter()
+    false_alarms: dict[str, float] = defaultdict(float)
+    for defect, _, rows in catches:
+        caught[defect] += rows
+    for step, lost in sorted(lost_by_step.items()):
+        # A step that caught nothing counts against every kind.
+        shares = [catch for catch in catches if catch[1] == step] or catches
+        for defect, _, rows in shares:
+            false_alarms[defect] += lost * rows / sum(share[2] for share in shares)
+    return [
+        Detection(
+            defect=defect, injected=rows, caught=caught[defect], false_alarms=false_alarms[defect]
+        )
+        for defect, rows in _count(damaged, "defect").rows()
+    ]
 
 
 def _against_truth(account: pl.DataFrame, sample: pl.DataFrame) -> pl.DataFrame:
@@ -72,6 +89,7 @@ def _against_truth(account: pl.DataFrame, sample: pl.DataFrame) -> pl.DataFrame:
         .sort("added", maintain_order=True)
         .with_columns(faithful=pl.col("kept") & right_label)
         .with_columns(caught=~pl.col("kept") | restored | (pl.col("added") & stands_in))
+        .with_columns(pl.col("step").fill_null(pl.col("step").first().over("family")))
     )
 
 

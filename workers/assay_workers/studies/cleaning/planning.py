@@ -138,6 +138,13 @@ def _check_names(suite: Suite, grid: _Grid, arms: list[PlannedArm]) -> None:
     for place, pair in enumerate(suite.compare):
         _require(pair.cleaner, run, "cleaner", ("compare", place, "cleaner"))
         _require(pair.baseline, run, "cleaner", ("compare", place, "baseline"))
+        beside = {
+            one.arm._replace(cleaner=pair.baseline)
+            for one in arms
+            if one.arm.cleaner == pair.cleaner
+        }
+        if pair.cleaner == pair.baseline or beside.isdisjoint(one.arm for one in arms):
+            raise SuiteError("A pair is two cleaners that run on the same data.", "compare", place)
     if suite.gate:
         if run == [BASELINE]:
             raise SuiteError("There is nothing to gate. Add a cleaner or a version.", "gate")

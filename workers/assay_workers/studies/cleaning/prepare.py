@@ -10,13 +10,15 @@ from assay_shared.suite import Dataset, Protocol, Sampling
 from assay_workers.data.holdout import group_numbers, hold_out
 from assay_workers.data.hub import download
 from assay_workers.data.labels import class_names
+from assay_workers.data.notes import listed
 from assay_workers.data.review import apply_review
 from assay_workers.data.sampling import sample
-from assay_workers.data.splits import StoredSplits, listed, make_splits
+from assay_workers.data.splits import StoredSplits, make_splits
 from assay_workers.data.versions import without_test_rows
 from assay_workers.studies.cleaning.hygiene import count_texts
 from assay_workers.studies.study import Work
 from assay_workers.text.equality import TRIMMED
+from assay_workers.text.tokens import tokenize
 
 _RARE = 5
 
@@ -49,12 +51,10 @@ class Prepare(Work):
             train, test = whole, store.get_table(source.test)
         else:
             train, test = hold_out(whole, self.holdout, derive_seed(self.dataset, "holdout"))
-        given = [train, *map(store.get_table, source.versions.values())]
-        usable = (
-            without_test_rows(given, test, None if source.test else whole)
-            if source.versions
-            else given
-        )
+        versions = {name: store.get_table(rows) for name, rows in source.versions.items()}
+        usable = given = [train, *versions.values()]
+        if versions:
+            usable = without_test_rows(train, versions, test, held_out=not source.test)
         files = zip([source.train, *source.versions.values()], given, usable, strict=True)
         sampled = [self._draw_samples(*file, len(usable[0]), store) for file in files]
 
@@ -96,9 +96,14 @@ class Prepare(Work):
             raise InputError("A version has no rows left once the test rows are taken out.")
         # A version is sampled at the same rate, so that having more rows still counts for it.
         size = self.train_rows and max(round(self.train_rows * len(usable) / baseline_rows), 1)
+        has_versions = isinstance(self.source, StoredSplits) and self.source.versions
+        key = "id" if "id" in usable.columns else "text"
+        keys = tokenize(usable[key]) if size and has_versions else None
         samples: dict[int, str] = {}
         for seed in self.seeds:
-            rows = sample(usable, size, self.sampling, derive_seed(seed, self.dataset, "sample"))
+            rows = sample(
+                usable, size, self.sampling, derive_seed(seed, self.dataset, "sample"), keys
+            )
             if rows["label"].n_unique() < 2:
                 raise InputError(f"A sample of {len(rows):,} rows has one class. Two are needed.")
             if rows is usable:

@@ -14,6 +14,7 @@ def upgrade() -> None:
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("suite", sa.String(), nullable=False),
         sa.Column("study", sa.String(), nullable=False),
+        sa.Column("code", sa.String(), nullable=False),
         sa.Column("tags", sa.JSON(), nullable=False),
         sa.Column("plan", sa.JSON(), nullable=False),
         sa.Column("created_at", time, nullable=False),
