@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _TONES = {"helped": "green", "harmed": "red", "no_harm": "blue", "inconclusive": "yellow"}
 _MOST_FAILURES = 10
+_INDENT = 15
 
 
 def say(*lines: str, style: str = "", to_stderr: bool = False) -> None:
@@ -72,7 +73,7 @@ def show_check(checked: "Checked") -> None:
 
     [dataset] = checked.results.datasets
     say(str(checked.columns), *dataset.notes, "")
-    say(*(f"  {name:<12} {fact}" for name, fact in profile(dataset).items()), "")
+    say(*(f"{name:<{_INDENT}}{fact}" for name, fact in profile(dataset).items()), "")
     _show_verdicts(checked.results)
     if checked.cleaned:
         say(repr(checked.cleaned))
@@ -105,10 +106,9 @@ def _show_verdicts(results: "Results") -> None:
     from assay_workers.report.prose import alerts
 
     for one in results.headlines:
-        verdict = _text(one.verdict, f"bold {_TONES[one.verdict]}")
-        _show_hanging(
-            verdict, Text("\n").join([_text(one.sentence), *(_text(c, "dim") for c in one.caveats)])
-        )
+        _show_hanging(_text(one.verdict, f"bold {_TONES[one.verdict]}"), _text(one.sentence))
+        for caveat in one.caveats:
+            _show_hanging(Text(), _text(caveat, "dim"))
     say(*alerts(results), style="yellow")
     failed = [one for one in results.failures if one.state == "failed"]
     say(
@@ -120,11 +120,11 @@ def _show_verdicts(results: "Results") -> None:
 
 
 def _show_hanging(lead: Text, body: Text) -> None:
-    from rich.table import Column, Table
-
-    grid = Table.grid(Column(min_width=13), Column(overflow="fold"))
-    grid.add_row(lead, body)
-    _console().print(grid)
+    console = _console()
+    for line in body.wrap(console, max(console.width - _INDENT, 20)):
+        line.rstrip()
+        console.print(lead + " " * (_INDENT - len(lead)) + line)
+        lead = Text()
 
 
 def _show_table(header: Iterable[str], rows: list[list[str]], names: int) -> None:

@@ -219,6 +219,6 @@ def test_a_bad_option_is_refused_by_name(name, options):
 )
 def test_a_kind_that_breaks_the_contract_is_named(kind, complaint):
     [plugin] = DEFECTS.resolve(Choice.of("blanks"))
-    broken = replace(plugin, name="mine", function=lambda table, rate: kind(table))
+    broken = replace(plugin, choice=Choice.of("mine"), function=lambda table, rate: kind(table))
     with pytest.raises(PluginError, match=f"'mine' .*{complaint}"):
         damage(SOURCE, TEST, [broken], 0, shuffle=False)

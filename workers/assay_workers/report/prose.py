@@ -1,11 +1,12 @@
 """The sentences of a report that are not verdicts."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 from assay_shared.results import DatasetResult, Results
 from assay_shared.statistics.verdicts import MIN_SEEDS
-from assay_workers.report.formats import joined, percent, plural
+from assay_workers.report.formats import joined, plural
 from assay_workers.report.tables import Table
 
 _IMBALANCED = 10
@@ -62,8 +63,8 @@ def profile(dataset: DatasetResult) -> dict[str, str]:
         "overlap": f"{plural(dataset.test_overlap, 'test row')} also in train",
     }
     if noise := dataset.label_noise:
-        likely = f"{percent(noise.low)} to {percent(noise.high)}"
-        facts["label noise"] = f"about {percent(noise.rate)} ({likely}), consistent mistakes aside"
+        likely = f"{math.floor(100 * noise.low)}% to {math.ceil(100 * noise.high)}%"
+        facts["label noise"] = f"about {noise.rate:.0%} ({likely}), consistent mistakes aside"
     if dataset.reviewed_rows:
         facts["reviewed"] = f"{plural(dataset.reviewed_rows, 'test label')} checked by a person"
     return facts
