@@ -12,6 +12,7 @@ from assay_shared.suite import Dataset
 from assay_workers.data.catalog import CATALOG, with_catalog_defaults
 from assay_workers.data.columns import column
 from assay_workers.data.hub import HUB_ID
+from assay_workers.data.review import ROW
 from assay_workers.data.tables import Table, Tables, choose_splits
 from assay_workers.files.huggingface import label_name
 from assay_workers.files.read import read_table
@@ -70,7 +71,7 @@ def _read_own_files(dataset: Dataset, train: str, folder: Path) -> Tables:
         read(train, "train"),
         read(dataset.test, "test") if dataset.test else None,
         {name: read(file, "versions", name) for name, file in dataset.versions.items()},
-        read(dataset.reviewed, "reviewed", columns=["row"]) if dataset.reviewed else None,
+        read(dataset.reviewed, "reviewed", columns=[ROW]) if dataset.reviewed else None,
     )
 
 

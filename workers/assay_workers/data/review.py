@@ -8,6 +8,7 @@ from assay_workers.data.columns import column
 from assay_workers.data.labels import Classes, folded, label_names
 from assay_workers.data.tables import Table
 
+ROW = "row"
 CHECKED = "correct_label"
 FINGERPRINT = "fingerprint"
 
@@ -19,7 +20,7 @@ def fingerprints(texts: pl.Series) -> pl.Series:
 
 def read_review(table: Table, classes: Classes) -> pl.DataFrame:
     """The `number`, `label` and `fingerprint` of each row that has an answer."""
-    numbers = column(table, "row", "row").cast(pl.Float64, strict=False)
+    numbers = column(table, ROW, ROW).cast(pl.Float64, strict=False)
     answers = label_names(column(table, CHECKED, CHECKED), single_label=True)
     names = {folded(name): name for name in classes.type.categories}
     labels: dict[int, str] = {}

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from assay_shared.results import Comparison
-from assay_workers.data.review import CHECKED, fingerprints
+from assay_workers.data.review import CHECKED, ROW, fingerprints
 from assay_workers.report.comparisons import by_pair
 from assay_workers.report.measured import Measured
 
@@ -38,7 +38,7 @@ def rows_to_review(
     test: pl.DataFrame = measured.test(dataset)
     rows = test.filter(pl.col("reviewed") | pl.Series(asked))
     return rows.select(
-        pl.col("number").alias("row"),
+        pl.col("number").alias(ROW),
         *(["^(id|text)$"] if measured.plan.row_text else []),
         "label",
         pl.when("reviewed").then("label").alias(CHECKED),

@@ -48,10 +48,12 @@ def failures(results: Results) -> Table:
 
 def scores(results: Results) -> Table:
     rows = [
-        _arm(arm)
-        | {"probe": arm.probe, "rows": count(arm.rows.mean)}
-        | {"accuracy": _spread(arm.accuracy), "macro-F1": _spread(arm.macro_f1)}
-        | {
+        {
+            **_arm(arm),
+            "probe": arm.probe,
+            "rows": count(arm.rows.mean),
+            "accuracy": _spread(arm.accuracy),
+            "macro-F1": _spread(arm.macro_f1),
             "seconds": f"{arm.train_seconds.mean:.2f}",
             "reused": f"{arm.reused_fits} of {len(arm.seeds)}",
         }
@@ -66,14 +68,17 @@ def scores(results: Results) -> Table:
 
 def comparisons(results: Results) -> Table:
     rows = [
-        _arm(one)
-        | {"cleaner": contest(one), "probe": one.probe, "metric": METRIC_NAMES[one.metric]}
-        | {"verdict": one.verdict, "change": points(one.delta)}
-        | {
+        {
+            **_arm(one),
+            "cleaner": contest(one),
+            "probe": one.probe,
+            "metric": METRIC_NAMES[one.metric],
+            "verdict": one.verdict,
+            "change": points(one.delta),
             "95% interval": interval(one.ci_low, one.ci_high),
             "adjusted p": probability(one.p_adjusted),
+            "recovered": percent(one.recovered, 0),
         }
-        | {"recovered": percent(one.recovered, 0)}
         for one in results.comparisons
     ]
     note = (
@@ -91,9 +96,16 @@ def comparisons(results: Results) -> Table:
 
 def summary(results: Results) -> Table:
     rows = [
-        {"defects": one.defects, "cleaner": contest(one), "metric": METRIC_NAMES[one.metric]}
-        | {"mean change": points(one.delta), "wins": str(one.wins), "losses": str(one.losses)}
-        | {"p": probability(one.p_value), "recovered": percent(one.recovered, 0)}
+        {
+            "defects": one.defects,
+            "cleaner": contest(one),
+            "metric": METRIC_NAMES[one.metric],
+            "mean change": points(one.delta),
+            "wins": str(one.wins),
+            "losses": str(one.losses),
+            "p": probability(one.p_value),
+            "recovered": percent(one.recovered, 0),
+        }
         for one in results.summary
     ]
     covered = {joined(one.datasets) for one in results.summary}
@@ -109,9 +121,10 @@ def leakage(results: Results) -> Table:
             "defects": one.defects,
             "against": one.reference,
             "probe": one.probe,
+            "metric": METRIC_NAMES[one.metric],
+            "inflation": points(one.delta),
+            "95% interval": interval(one.ci_low, one.ci_high),
         }
-        | {"metric": METRIC_NAMES[one.metric], "inflation": points(one.delta)}
-        | {"95% interval": interval(one.ci_low, one.ci_high)}
         for one in results.leakage
     ]
     return _table(
@@ -124,9 +137,10 @@ def leakage(results: Results) -> Table:
 
 def mcnemar(results: Results) -> Table:
     rows = [
-        _arm(one)
-        | {"cleaner": contest(one), "probe": one.probe}
-        | {
+        {
+            **_arm(one),
+            "cleaner": contest(one),
+            "probe": one.probe,
             "seeds better": str(
                 sum(s.only_cleaner > s.only_baseline for s in one.mcnemar if s.p_value < 0.05)
             ),
@@ -167,8 +181,12 @@ def datasets(results: Results) -> Table:
 
 def versions(results: Results) -> Table:
     rows = [
-        {"dataset": dataset.name, "version": one.name, "training rows": count(one.rows)}
-        | {"taken out as test rows": count(one.test_rows_removed)}
+        {
+            "dataset": dataset.name,
+            "version": one.name,
+            "training rows": count(one.rows),
+            "taken out as test rows": count(one.test_rows_removed),
+        }
         for dataset in results.datasets
         for one in dataset.versions
     ]
@@ -195,23 +213,27 @@ def hygiene(results: Results) -> Iterator[Table]:
         "Groups are of equal texts; in a conflict, their labels differ.",
     )
     rows = [
-        _arm(one) | {"step": c.step, "action": c.action, "reason": c.reason, "rows": count(c.rows)}
+        {**_arm(one), "step": c.step, "action": c.action, "reason": c.reason, "rows": count(c.rows)}
         for one in cleaned
         for c in one.changes
     ]
     yield _table("Changes by step and reason", 6, rows)
     rows = [
-        _arm(one)
-        | {"kind": found.defect, "injected": count(found.injected)}
-        | {"precision": percent(found.precision), "recall": percent(found.recall)}
+        {
+            **_arm(one),
+            "kind": found.defect,
+            "injected": count(found.injected),
+            "precision": percent(found.precision),
+            "recall": percent(found.recall),
+        }
         for one in cleaned
         for found in one.detection
     ]
     note = "Caught means dropped or put right. Rows that a step lost count against what it caught."
     yield _table("Defects caught", 4, rows, note)
     rows = [
-        _arm(one)
-        | {
+        {
+            **_arm(one),
             "kind": f.defect or "(sound)",
             "fate": f.action,
             "step": f.step or MISSING,
