@@ -1,5 +1,7 @@
 """Step `cleanlab_issues`: the cleanlab package's confident learning, used as its guides advise."""
 
+import threading
+
 import numpy as np
 import polars as pl
 
@@ -12,6 +14,8 @@ from assay_workers.text.tokens import tokenize
 _FOLDS = 5
 # scikit-learn's solver and cleanlab each hold several tables of doubles.
 _BYTES_PER_ROW_AND_CLASS = 48
+# find_label_issues keeps its arguments in module globals, and units run on threads.
+_lock = threading.Lock()
 
 
 def cleanlab_issues(
@@ -31,9 +35,11 @@ def cleanlab_issues(
     require_memory("cleanlab", needed, len(judged), len(classes))
 
     probabilities = _out_of_fold(_features(judged["text"], embeddings), labels, seed)
+    with _lock:
+        issues = find_label_issues(labels, probabilities, n_jobs=1)
     flagged = judged.select(
         "row",
-        drop=find_label_issues(labels, probabilities, n_jobs=1),
+        drop=issues,
         reason=pl.lit("label_issue"),
         confidence=1 - probabilities[np.arange(len(labels)), labels],
     )
