@@ -102,6 +102,17 @@ def _prefetch(_: Any, rows: Any, row: Any) -> Any:
     return types.void(rows, row), generate
 
 
+def _sum_lanes(_: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        [partial], word = args, ir.IntType(32)
+        while half := partial.type.count // 2:  # In one order, whatever the CPU.
+            masks = (ir.VectorType(word, half)([*range(at, at + half)]) for at in (0, half))
+            partial = builder.fadd(*(builder.shuffle_vector(partial, partial, m) for m in masks))
+        return builder.extract_element(partial, word(0))
+
+    return types.float32(vector), generate
+
+
 def _larger(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
@@ -109,6 +120,7 @@ def _larger(builder: Any, a: Any, b: Any) -> Any:
 load = intrinsic(_load)
 store = intrinsic(_store)
 prefetch = intrinsic(_prefetch)
+sum_lanes = intrinsic(_sum_lanes)
 splat = intrinsic(lambda _, a: _lane_wise(lambda _, vector: vector, a))
 sqrt = intrinsic(lambda _, a: _lane_wise(_llvm("sqrt"), a))
 maximum = intrinsic(lambda _, a, b: _lane_wise(_larger, a, b))

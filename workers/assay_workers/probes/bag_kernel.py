@@ -24,6 +24,7 @@ from assay_workers.simd import (
     splat,
     sqrt,
     store,
+    sum_lanes,
     table,
 )
 
@@ -139,10 +140,8 @@ def _catch_up(rows: Floats, row: int, since: int, now: int, schedule: _Schedule)
 def _add_gradient(rows: Floats, row: int, gradient: Vector, gap: int, decay: Floats) -> None:
     """Fold a gradient into moments that are `gap` steps old."""
     at = _STRIDE * row
-    mean, square = (
-        gradient * (1 - BETA1),
-        multiply_add(gradient * (1 - BETA2), gradient, _NEGLIGIBLE),
-    )
+    mean = gradient * (1 - BETA1)
+    square = multiply_add(gradient * (1 - BETA2), gradient, _NEGLIGIBLE)
     store(rows, at + _MEAN, multiply_add(load(rows, at + _MEAN), decay[gap, 0], mean))
     store(rows, at + _SQUARE, multiply_add(load(rows, at + _SQUARE), decay[gap, 1], square))
 
@@ -264,11 +263,10 @@ def _update_embeddings(
 @kernel
 def _update_head(model: Model, step: int, schedule: _Schedule, scratch: _Scratch) -> None:
     _multiply(scratch.scores, scratch.means, scratch.weight_gradients)
-    totals = scratch.bias_gradients.reshape(-1)
-    totals[:] = 0
-    for place in range(BATCH):
-        for label in range(model.classes):
-            totals[label] += scratch.scores[label, place]
+    for label in range(model.classes):
+        scratch.bias_gradients[label // LANES, label % LANES] = sum_lanes(
+            load(scratch.scores, label)
+        )
     for rows, gradients in (
         (model.weights, scratch.weight_gradients),
         (model.biases, scratch.bias_gradients),

@@ -22,9 +22,17 @@ def normal_rows(hashes: Hashes, width: int, rng: np.random.Generator) -> Floats:
 def shuffles(tokens: Tokens, count: int, rng: np.random.Generator) -> Ints:
     """Random orders of the texts. Taking a text out leaves the others in their order."""
     keys = _text_hashes(tokens.ids, tokens.starts, tokens.ends, tokens.lexicon.hashes)
-    by_key = keys.argsort(kind="stable")
+    by_key = _order(keys)
     salts = rng.integers(2**63, size=count, dtype=np.uint64)
-    return by_key[_lots(keys[by_key], salts).argsort(axis=1)]
+    return by_key[_order(_lots(keys[by_key], salts))]
+
+
+def _order(hashes: Hashes) -> Ints:
+    """A stable argsort by the high bits. With its place in the low ones, a plain sort does that."""
+    low = np.uint64(2 ** hashes.shape[-1].bit_length() - 1)
+    placed = hashes & ~low | np.arange(hashes.shape[-1], dtype=np.uint64)
+    placed.sort()
+    return (placed & low).astype(np.int64)
 
 
 @kernel

@@ -7,9 +7,12 @@ import polars as pl
 from assay_shared.records import Change, Detection, Fate, Hygiene, TextCounts
 from assay_workers.text.equality import TRIMMED
 
+# Numbers group several times faster than the texts that they stand for. A blank has none.
+_KEY = pl.when(TRIMMED != "").then(TRIMMED.hash())
+
 
 def count_texts(rows: pl.DataFrame) -> TextCounts:
-    filled = rows.select(TRIMMED, "label").filter(pl.col("text") != "")
+    filled = rows.select(_KEY.alias("text"), "label").drop_nulls("text")
     label = pl.col("label").to_physical()
     groups = filled.group_by("text").agg(size=pl.len(), conflict=label.min() != label.max())
     repeated, conflicting = groups.filter(pl.col("size") > 1), groups.filter("conflict")
@@ -30,13 +33,13 @@ def measure_hygiene(account: pl.DataFrame, sample: pl.DataFrame) -> Hygiene:
     fates = _count(
         account.with_columns(pl.col("action").fill_null("kept")), "defect", "action", "step"
     )
-    families = judged.group_by("family").agg(
-        pl.col("true_label").first(),
-        sound=pl.col("defect").is_null().any(),
-        lost=~pl.col("faithful").any(),
-        step=pl.col("step").filter(pl.col("defect").is_null()).first(),
+    survivors = judged.filter("faithful")["family"].implode()
+    sound = (
+        judged.filter(pl.col("defect").is_null())
+        .drop_nulls("family")
+        .unique("family", keep="first")
     )
-    sound = families.drop_nulls("family").filter("sound")
+    sound = sound.with_columns(lost=~pl.col("family").is_in(survivors))
     by_class = sound.group_by("true_label").agg(pl.col("lost").mean())
     return Hygiene(
         given=count_texts(account.select(text="given_text", label="given_label")),
@@ -73,9 +76,10 @@ def _against_truth(account: pl.DataFrame, sample: pl.DataFrame) -> pl.DataFrame:
 
     A cleaner cannot tell a faithful copy from its original, so keeping either one is right.
     """
-    family = pl.when(TRIMMED != "").then(pl.col("place").first().over(TRIMMED, "label"))
-    truth = sample.with_row_index("place").select(
-        family=family, true_label="label", true_text="text"
+    family = _KEY ^ pl.col("label").to_physical().hash()
+    truth = sample.select(family=family, true_label="label", true_text="text")
+    rows = account.hstack(truth.select(pl.all().gather(account["origin"]))).sort(
+        "added", maintain_order=True
     )
     right_label = pl.col("label").eq_missing(pl.col("true_label"))
     restored = (
@@ -83,13 +87,17 @@ def _against_truth(account: pl.DataFrame, sample: pl.DataFrame) -> pl.DataFrame:
         & pl.col("text").eq_missing(pl.col("true_text"))
         & pl.col("action").is_not_null()
     )
-    stands_in = pl.col("faithful") & (pl.col("faithful").cum_sum().over("family") == 1)
-    return (
-        account.hstack(truth.select(pl.all().gather(account["origin"])))
-        .sort("added", maintain_order=True)
-        .with_columns(faithful=pl.col("kept") & right_label)
-        .with_columns(caught=~pl.col("kept") | restored | (pl.col("added") & stands_in))
-        .with_columns(pl.col("step").fill_null(pl.col("step").first().over("family")))
+    faithful = pl.col("kept") & right_label
+    stands_in = pl.col("added") & faithful & pl.when(faithful).then("family").is_first_distinct()
+    # The credit for a copy that stands in goes to the step that dropped its original.
+    originals = rows.remove("added").sort("origin")["step"].gather(rows["origin"])
+    return rows.select(
+        "family",
+        "true_label",
+        "defect",
+        pl.col("step").fill_null(originals),
+        faithful=faithful,
+        caught=~pl.col("kept") | restored | stands_in,
     )
 
 
