@@ -10,9 +10,11 @@ _GROUPS = ("fits", "study", "duplicates", "scale", "calibration", "recovery")
 
 
 def _row(figure: Figure) -> str:
-    value = f"{figure.value:,.0f}" if figure.value >= 1000 else f"{figure.value:z.4g}"
+    value = f"{figure.value:,.0f}" if figure.value >= 999.5 else f"{figure.value:z.3g}"
     limits = {"at least": figure.at_least, "at most": figure.at_most}
-    target = "".join(f"{word} {limit:,.7g}" for word, limit in limits.items() if limit is not None)
+    target = "".join(
+        f"{word} {round(limit, 2):,}" for word, limit in limits.items() if limit is not None
+    )
     missed = "" if figure.meets_target else " (missed)"
     return f"| {figure.name} | {value} {figure.unit} | {target}{missed} | {figure.detail} |"
 

@@ -43,8 +43,8 @@ def measure() -> Iterator[Figure]:
 
 def _bag(problem: Problem, name: str, target: int) -> Iterator[Figure]:
     """Ours includes the vocabulary, the start and the predictions; PyTorch's is its loop alone."""
-    ours, _ = timed(partial(bag, problem, seed=0), repeats=5)
-    parity = min((compare_with_torch(problem) for _ in range(2)), key=lambda one: one.torch_seconds)
+    ours, _ = timed(partial(bag, problem, seed=0), repeats=9)
+    parity = min((compare_with_torch(problem) for _ in range(3)), key=lambda one: one.torch_seconds)
     detail = f"{1000 * ours:.1f} ms against {1000 * parity.torch_seconds:.0f} ms"
     yield Figure(
         f"bag against PyTorch: {name}", parity.torch_seconds / ours, "x", detail, at_least=target

@@ -73,9 +73,7 @@ def _check(file: Path, repeats: int = 1) -> Usage:
 
 
 def _five_folds(file: Path) -> None:
-    """The least that this can mean: the texts are vectorised once, not for each fold."""
+    """The least that this can mean: default settings, and the texts vectorised only once."""
     rows = pl.read_csv(file)
     features = TfidfVectorizer(sublinear_tf=True).fit_transform(rows["text"].to_list())
-    cross_val_predict(
-        LogisticRegression(C=10, max_iter=1000), features, rows["label"].to_list(), cv=5
-    )
+    cross_val_predict(LogisticRegression(), features, rows["label"].to_list(), cv=5)

@@ -228,6 +228,8 @@ def main() -> None:
     # while they are imported and again at exit, would take a fifth of a small run.
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
+    # Units are the parallelism. BLAS's own threads would only spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app()
     except AssayError as error:

@@ -5,7 +5,7 @@ import os
 from assay_shared.ledger.tables import Pool
 from assay_shared.settings import Settings
 
-_THREAD_LIMITS = ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+_THREAD_LIMITS = ("POLARS_MAX_THREADS", "OMP_NUM_THREADS")
 
 
 def run_worker(pool: Pool, concurrency: int | None) -> None:

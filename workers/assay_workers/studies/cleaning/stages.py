@@ -24,10 +24,6 @@ class Planner:
 
     def clean(self) -> Iterator[Planned]:
         yield from self._disputes()  # First, because whole files take longest.
-        for name in self._plan.datasets:
-            if self._plan.estimate_noise and name in self._datasets:
-                work = EstimateNoise(serves=[name], whole=self._datasets[name].train.file)
-                yield Planned(f"estimate noise {name}", work)
         yield from (
             self._clean(draw) for draw in self._plan.draws() if not self._plan.matched_draw(draw)
         )
@@ -37,8 +33,11 @@ class Planner:
         return (self._clean(draw) for draw in self._plan.draws() if self._plan.matched_draw(draw))
 
     def fit(self) -> Iterator[Planned]:
-        # Fits on one sample follow each other, so that a worker tokenises it once.
-        for draw, probe in sorted(self._plan.fits(), key=lambda fit: (fit[0].dataset, fit[0].seed)):
+        for name in self._plan.datasets:  # No fit needs these, but many run beside one.
+            if self._plan.estimate_noise and name in self._datasets:
+                noise = EstimateNoise(serves=[name], whole=self._datasets[name].train.file)
+                yield Planned(f"estimate noise {name}", noise)
+        for draw, probe in sorted(self._plan.fits(), key=lambda fit: self._turn(fit[0])):
             name = f"fit {_in_words(draw)} {probe}"
             if draw not in self._draws:
                 yield Planned(name, self._needs(draw))
@@ -56,6 +55,11 @@ class Planner:
                 else None,
             )
             yield Planned(name, work)
+
+    def _turn(self, draw: Draw) -> tuple[str, int, int]:
+        """By sample, so that each is tokenised once; largest first, so that cores end together."""
+        rows = self._draws[draw].hygiene.kept.rows if draw in self._draws else 0
+        return draw.dataset, draw.seed, -rows
 
     def _clean(self, draw: Draw) -> Planned:
         name, matched = f"clean {_in_words(draw)}", self._plan.matched_draw(draw)
