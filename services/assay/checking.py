@@ -22,6 +22,7 @@ from assay_workers.execution.advance import read_history
 from assay_workers.execution.site import Site
 from assay_workers.files.storage import ending
 from assay_workers.files.write import encode_table
+from assay_workers.models.panel import require_room
 from assay_workers.registry import CLEANERS
 from assay_workers.studies.cleaning.planning import make_plan
 
@@ -84,6 +85,8 @@ def check(
     keys = {"text": text, "label": label, "id": id, "group": group, "time": time}
     implied = ImpliedSuite(inputs, keys | {"single_label": single_label}, row_text)
     table = implied.tables.train
+    if not implied.version:
+        _require_room_to_clean(table.rows.get_column(implied.columns.label))
     coordinator = Coordinator(table.name, output)
     folder = coordinator.folder
     suite, files = implied.suite(folder.path), implied.files(folder.path)
@@ -114,6 +117,13 @@ def check(
     if test is not None and verdict == "harmed":
         advice += " That takes the labels of the test file to be right."
     return Checked(outcome.results, outcome.folder, implied.columns, verdict, advice, cleaned)
+
+
+def _require_room_to_clean(labels: pl.Series) -> None:
+    """The cleaner would refuse too, but only once the baseline had been trained."""
+    classes = labels.n_unique()
+    if classes <= len(labels) / 2:  # Or they are not classes, which has its own message.
+        require_room(len(labels), classes)
 
 
 def _cleaned_ending(data: Data, rows: pl.DataFrame) -> str:

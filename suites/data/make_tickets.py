@@ -1,4 +1,4 @@
-"""Write tickets.csv, the synthetic support tickets of the quickstart.
+"""Write tickets.csv, the synthetic support tickets of the quickstart, and a messy export.
 
 A ticket's queue is that of its main topic. As in real tickets, the text does not always give it
 away: some topics belong to two queues, some tickets raise two topics, and subjects can be vague.
@@ -126,5 +126,21 @@ def write_tickets(path: Path) -> None:
             table.writerow([f"T{number:04}", f"C{customer:04}", f"{created:%FT%TZ}", *ticket])
 
 
+def write_messy_export(tickets: Path, path: Path) -> None:
+    """The same tickets with one in five sent to any queue, and some exported twice."""
+    random = Random(0)
+    with tickets.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    queues = [row["queue"] for row in rows]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        table = csv.writer(file, lineterminator="\n")
+        table.writerow(["message", "queue"])
+        for row in rows:
+            queue = random.choice(queues) if random.random() < 0.2 else row["queue"]
+            copies = 2 if random.random() < 0.05 else 1
+            table.writerows([[f"{row['subject']}: {row['body']}", queue]] * copies)
+
+
 if __name__ == "__main__":
     write_tickets(FOLDER / "tickets.csv")
+    write_messy_export(FOLDER / "tickets.csv", FOLDER / "messy.csv")

@@ -84,6 +84,14 @@ def test_the_input_is_never_replaced(tmp_path):
         assay.check("out/cleaned.csv", output="out", overwrite=True)
 
 
+def test_5000_classes_in_200000_rows_are_refused_before_any_run_with_an_estimate(tmp_path):
+    place = pl.int_range(200_000)
+    table = pl.select(text=pl.format("row {}", place), label=place % 5000)
+    with pytest.raises(assay.InputError, match=r"48\S* GB"):
+        assay.check(table)
+    assert not (tmp_path / "assay-output").exists()
+
+
 def test_too_few_rows_are_bad_input():
     with pytest.raises(assay.InputError, match="too few"):
         assay.check(pl.DataFrame({"text": ["a", "b"], "label": ["x", "y"]}))

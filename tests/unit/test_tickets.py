@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from suites.data.make_tickets import FOLDER, write_tickets
+from suites.data.make_tickets import FOLDER, write_messy_export, write_tickets
 from tests.measures import closest_pair, linear_accuracy
 
 
@@ -11,10 +11,12 @@ def tickets():
     return table.select(text=pl.concat_str("subject", "body", separator="\n\n"), label="queue")
 
 
-def test_the_committed_file_is_what_the_generator_writes(tmp_path):
+def test_the_committed_files_are_what_the_generator_writes(tmp_path):
     write_tickets(tmp_path / "tickets.csv")
-    written, committed = (folder / "tickets.csv" for folder in (tmp_path, FOLDER))
-    assert written.read_text("utf-8").splitlines() == committed.read_text("utf-8").splitlines()
+    write_messy_export(tmp_path / "tickets.csv", tmp_path / "messy.csv")
+    for name in ("tickets.csv", "messy.csv"):
+        written, committed = tmp_path / name, FOLDER / name
+        assert written.read_text("utf-8").splitlines() == committed.read_text("utf-8").splitlines()
 
 
 def test_no_ticket_is_nearly_another(tickets):

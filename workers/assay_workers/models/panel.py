@@ -25,8 +25,7 @@ class Panel:
         self.labels = rows["class"].to_numpy()
         self._groups = rows["group"].to_numpy()
         self._classes = int(self.labels.max()) + 1
-        needed = _BYTES_PER_ROW_AND_CLASS * len(rows) * self._classes
-        require_memory("Weighing the labels", needed, len(rows), self._classes)
+        require_room(len(rows), self._classes)
         self._terms = ngram_features(rows["text"])
         self._vectors = None if embeddings is None else _embedded(rows["text"], embeddings)
 
@@ -51,6 +50,10 @@ class Panel:
         for opinion in opinions:
             _standardise(opinion, trusted)
         return opinions
+
+
+def require_room(rows: int, classes: int) -> None:
+    require_memory("Weighing the labels", _BYTES_PER_ROW_AND_CLASS * rows * classes, rows, classes)
 
 
 def judgeable(rows: pl.DataFrame) -> pl.DataFrame:
