@@ -10,7 +10,7 @@ _GROUPS = ("fits", "study", "duplicates", "scale", "calibration", "recovery")
 
 
 def _row(figure: Figure) -> str:
-    value = f"{figure.value:,.0f}" if figure.value >= 999.5 else f"{figure.value:z.3g}"
+    value = f"{figure.value:,.0f}" if figure.value >= 999.5 else f"{round(figure.value, 3):z.3g}"
     limits = {"at least": figure.at_least, "at most": figure.at_most}
     target = "".join(
         f"{word} {round(limit, 2):,}" for word, limit in limits.items() if limit is not None

@@ -1,10 +1,12 @@
 """`assay clean` and `assay check` on large files, beside cleanlab and scikit-learn."""
 
+import warnings
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import polars as pl
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
@@ -76,4 +78,5 @@ def _five_folds(file: Path) -> None:
     """The least that this can mean: default settings, and the texts vectorised only once."""
     rows = pl.read_csv(file)
     features = TfidfVectorizer(sublinear_tf=True).fit_transform(rows["text"].to_list())
-    cross_val_predict(LogisticRegression(), features, rows["label"].to_list(), cv=5)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        cross_val_predict(LogisticRegression(), features, rows["label"].to_list(), cv=5)
