@@ -1,7 +1,6 @@
 """Labels of any type as named classes."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import polars as pl
 from assay_shared.arrays import Ints
 from assay_shared.errors import InputError
 from assay_workers.data.multi_label import ESCAPE, find_list, multi_label_error
+from assay_workers.files.columns import folded
 
 MAX_CLASSES = 20_000
 
@@ -63,10 +63,6 @@ class Classes:
 
     def apply(self, rows: pl.DataFrame) -> pl.DataFrame:
         return rows.with_columns(pl.col("label").replace(self.respelled).cast(self.type))
-
-
-def folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def _natural(name: str) -> tuple[float, str]:

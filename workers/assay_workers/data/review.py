@@ -5,8 +5,9 @@ import polars as pl
 from assay_shared.errors import InputError, suggest
 from assay_shared.hashing import digest
 from assay_workers.data.columns import column
-from assay_workers.data.labels import Classes, folded, label_names
+from assay_workers.data.labels import Classes, label_names
 from assay_workers.data.tables import Table
+from assay_workers.files.columns import folded
 
 ROW = "row"
 CHECKED = "correct_label"

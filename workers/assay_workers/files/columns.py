@@ -1,6 +1,7 @@
 """Finding, naming and typing columns, the same way for every format."""
 
 import json
+import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
@@ -20,7 +21,8 @@ _MOST_FIELDS = 256
 
 
 def folded(name: str) -> str:
-    return name.strip().casefold()
+    """Equal for names, of columns or of classes, that differ only by case or spacing."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def find_column(columns: Sequence[str], wanted: str) -> str:
