@@ -12,12 +12,13 @@ from assay.display import paragraphs
 from assay.inputs import Data, as_list, read_input, refuse_to_replace
 from assay.search_path import importable
 from assay_shared.choice import Choice
+from assay_shared.errors import listed
 from assay_shared.suite import Dataset
 from assay_shared.validation import validate
 from assay_workers.cleaners.whole_file import clean_whole_file
 from assay_workers.data.guess import Columns, UnclearColumnsError, guess_columns
 from assay_workers.data.labels import label_names
-from assay_workers.data.notes import listed, twins_of_label
+from assay_workers.data.notes import twins_of_label
 from assay_workers.data.splits import make_splits
 from assay_workers.data.tables import Table, Tables
 from assay_workers.data.write_back import write_back

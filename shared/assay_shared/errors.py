@@ -49,6 +49,13 @@ def under(*place: str | int) -> Iterator[None]:
         raise SuiteError(str(error), *place) from None
 
 
+def listed(items: Iterable[object], most: int = 10) -> str:
+    """The first few, and how many more there are."""
+    every = list(items)
+    more = f" and {len(every) - most:,} more" if len(every) > most else ""
+    return ", ".join(map(str, every[:most])) + more
+
+
 def suggest(wrong: str, valid: Iterable[str]) -> str:
     """Point to the nearest valid spelling or, if none is near, to the choices."""
     by_folded = {name.casefold(): name for name in valid}

@@ -9,7 +9,7 @@ import polars as pl
 from assay_shared.errors import InputError
 from assay_workers.data.columns import column
 from assay_workers.data.tables import Table
-from assay_workers.files.columns import folded, listed
+from assay_workers.files.columns import folded, quoted
 
 _SAMPLE = 20_000
 _LONGEST_LABEL = 80
@@ -55,7 +55,7 @@ def guess_columns(
             problems.append("If each is a tag, this is multi-label data: check one tag at a time.")
     if problems:
         raise UnclearColumnsError(
-            f"{table.name}: {' '.join(problems)} The columns are {listed(rows.columns)}."
+            f"{table.name}: {' '.join(problems)} The columns are {quoted(rows.columns)}."
         )
     return Columns(texts, labels[0])
 
@@ -77,7 +77,7 @@ def _candidates(
 
 def _unclear(role: str, candidates: list[str], remedy: str) -> str:
     if candidates:
-        return f"The {role} could be any of {listed(candidates)}. {remedy}"
+        return f"The {role} could be any of {quoted(candidates)}. {remedy}"
     return f"No column looks like the {role}. {remedy}"
 
 

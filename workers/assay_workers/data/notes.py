@@ -4,16 +4,10 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from assay_shared.errors import listed
 from assay_shared.suite import Dataset
 from assay_workers.data.columns import column
 from assay_workers.data.tables import Table
-
-_LISTED = 10
-
-
-def listed(items: list[str] | pl.Series) -> str:
-    more = f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else ""
-    return ", ".join(map(str, items[:_LISTED])) + more
 
 
 def oddities(table: Table, rows: pl.DataFrame, dataset: Dataset) -> Iterator[str]:

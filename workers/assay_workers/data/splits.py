@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import polars as pl
 
 from assay_shared.artifacts import ArtifactStore
-from assay_shared.errors import InputError, SuiteError, under
+from assay_shared.errors import InputError, SuiteError, listed, under
 from assay_shared.suite import Dataset
 from assay_shared.validation import Model
 from assay_workers.data.columns import select_rows
 from assay_workers.data.labels import Classes
 from assay_workers.data.multi_label import ESCAPE, multi_label_error
-from assay_workers.data.notes import listed, oddities
+from assay_workers.data.notes import oddities
 from assay_workers.data.review import read_review
 from assay_workers.data.tables import Table, Tables
 from assay_workers.text.equality import TRIMMED
@@ -69,7 +69,7 @@ def make_splits(tables: Tables, dataset: Dataset) -> Splits:
         labels = [rows["label"] for rows in (train, *tests, *versions.values())]
         classes = Classes.of(labels, tables.class_order)
         train = classes.apply(train)
-        require_classification(train, tables.train.name, dataset.label)
+        _require_classification(train, tables.train.name, dataset.label)
     test = classes.apply(tests[0]) if tests else None
     versions = {name: classes.apply(rows) for name, rows in versions.items()}
     for name, other in [("the test set", test), *versions.items()]:
@@ -86,7 +86,7 @@ def make_splits(tables: Tables, dataset: Dataset) -> Splits:
     return Splits(train, test, versions, reviewed, notes)
 
 
-def require_classification(rows: pl.DataFrame, file: str, column: str) -> None:
+def _require_classification(rows: pl.DataFrame, file: str, column: str) -> None:
     classes = rows["label"].n_unique()
     if classes < 2:
         raise InputError(

@@ -25,9 +25,9 @@ def advance(site: Site, run_id: str, send: Send) -> None:
     """Send what is due, plan the next stage if this one has ended, and at last build the report."""
     with site.ledger.transaction() as ledger:
         run = ledger.run(run_id, lock=True)
-        due = ledger.take_due(run_id)
         if run.status or _report_is_being_built(ledger, run):
             return
+        due = ledger.take_due(run_id)
         while not (due or run.status or run.stage == REPORT_STAGE) and _end_stage(ledger, run):
             _start_next_stage(ledger, run)
             due = ledger.take_due(run_id)
@@ -66,8 +66,8 @@ def _end_stage(ledger: Transaction, run: Run) -> bool:
 
 def _start_next_stage(ledger: Transaction, run: Run) -> None:
     stages = STUDIES[run.study].stages
-    order = [None, *stages, REPORT_STAGE]
-    stage = order[order.index(run.stage) + 1] or REPORT_STAGE
+    order = [*stages, REPORT_STAGE]
+    stage = order[order.index(run.stage) + 1] if run.stage else order[0]
     run.stage, run.stage_started_at = stage, ledger.now
     if stage == REPORT_STAGE:
         return

@@ -12,7 +12,7 @@ from typing import Any
 import polars as pl
 from polars.exceptions import PanicException, PolarsError
 
-from assay_shared.errors import InputError, suggest
+from assay_shared.errors import InputError, listed, suggest
 from assay_workers.files import limits
 
 _LISTED = 30
@@ -33,15 +33,14 @@ def find_column(columns: Sequence[str], wanted: str) -> str:
     if len(alike) == 1:
         return alike[0]
     if alike:
-        raise InputError(f"{wanted!r} could be any of {listed(alike)}. Give the exact name.")
+        raise InputError(f"{wanted!r} could be any of {quoted(alike)}. Give the exact name.")
     advice = suggest(wanted, columns)
     nearest = f"{advice} " if advice.endswith("?") else ""
-    raise InputError(f"There is no column {wanted!r}. {nearest}The columns are {listed(columns)}.")
+    raise InputError(f"There is no column {wanted!r}. {nearest}The columns are {quoted(columns)}.")
 
 
-def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
-    return ", ".join(repr(name[:60]) for name in names[:_LISTED]) + more
+def quoted(names: Sequence[str]) -> str:
+    return listed((repr(name[:60]) for name in names), _LISTED)
 
 
 def grid(columns: Iterable[pl.Series]) -> pl.DataFrame:

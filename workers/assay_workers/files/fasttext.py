@@ -7,7 +7,7 @@ import polars as pl
 
 from assay_shared.errors import InputError
 from assay_workers.files import limits
-from assay_workers.files.columns import listed
+from assay_workers.files.columns import quoted
 
 _PREFIX = "__label__"
 _LABEL = rf"(?:^|[ \t]+){_PREFIX}[^ \t]+"
@@ -41,7 +41,7 @@ def read_fasttext(data: bytes) -> pl.DataFrame:
 def check_fasttext_columns(columns: Sequence[str]) -> None:
     if sorted(columns) != ["label", "text"]:
         raise InputError(
-            f"fastText holds only the columns 'label' and 'text', not {listed(columns)}. "
+            f"fastText holds only the columns 'label' and 'text', not {quoted(columns)}. "
             "End the name in .tsv or .jsonl."
         )
 

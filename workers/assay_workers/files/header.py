@@ -7,7 +7,7 @@ from itertools import zip_longest
 from statistics import median
 
 from assay_shared.errors import InputError
-from assay_workers.files.columns import folded, listed
+from assay_workers.files.columns import folded, quoted
 
 Rows = Sequence[Sequence[str]]
 
@@ -76,7 +76,7 @@ def _unlike_the_data(rows: Rows) -> int | None:
     *rivals, place = (place for place in candidates if filled[place] == most)
     if rivals or False in candidates[place]:
         raise InputError(
-            f"It is unclear whether the row {listed(rows[place])} is the header. Name the text "
+            f"It is unclear whether the row {quoted(rows[place])} is the header. Name the text "
             "and label columns as the header does or, if there is none, as column_1, column_2..."
         )
     return place

@@ -8,7 +8,7 @@ import polars as pl
 
 from assay_shared.errors import InputError
 from assay_workers.files import limits, storage
-from assay_workers.files.columns import listed
+from assay_workers.files.columns import quoted
 
 if TYPE_CHECKING:
     import datasets
@@ -26,7 +26,7 @@ def read_saved_dataset(folder: str) -> pl.DataFrame:
         if len(splits) > 1:
             folders = [f"{storage.shown(folder).rstrip('/')}/{split}" for split in splits]
             raise InputError(
-                f"It holds the splits {listed(splits)}. Name one's folder: {', '.join(folders)}."
+                f"It holds the splits {quoted(splits)}. Name one's folder: {', '.join(folders)}."
             )
         folder = f"{folder}/{splits[0]}"
     shards = _listing(folder, "state.json").get("_data_files")

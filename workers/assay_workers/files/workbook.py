@@ -15,7 +15,7 @@ from xlsxwriter.utility import xl_cell_to_rowcol
 
 from assay_shared.errors import InputError
 from assay_workers.files import limits
-from assay_workers.files.columns import grid, listed, named, spelled, typed
+from assay_workers.files.columns import grid, named, quoted, spelled, typed
 from assay_workers.files.header import SAMPLE_ROWS, find_header, recognised_header
 
 Sheet = list[list[Any]]
@@ -84,7 +84,7 @@ def _only_table(sheets: dict[str, Sheet], expected: Sequence[str]) -> Sheet:
     names = tables or list(sheets)
     if len(names) > 1:
         raise InputError(
-            f"It has a table on each of the sheets {listed(names)}. "
+            f"It has a table on each of the sheets {quoted(names)}. "
             "Save the one that you want as a file of its own, or hide the others."
         )
     return sheets[names[0]]

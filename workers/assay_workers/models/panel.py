@@ -2,12 +2,11 @@
 
 import numpy as np
 import polars as pl
-import xxhash
 
 from assay_shared.arrays import Bools, Floats
 from assay_workers.models.folds import naive_bayes, support_vectors, sweeps
 from assay_workers.models.memory import require_memory
-from assay_workers.text.equality import TRIMMED
+from assay_workers.text.equality import TRIMMED, stable_hashes
 from assay_workers.text.ngrams import ngram_features
 from assay_workers.text.tfidf import Sparse
 
@@ -65,8 +64,7 @@ def judgeable(rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.filter(pl.col("label").is_not_null(), pl.len().over("label") >= _FEWEST_ROWS)
     if rows["label"].n_unique() < 2:
         rows = rows.clear()
-    trimmed = rows.select(TRIMMED.cast(pl.Binary)).to_series().to_list()
-    hashes = np.fromiter(map(xxhash.xxh3_64_intdigest, trimmed), np.uint64, len(trimmed))
+    hashes = stable_hashes(rows.select(TRIMMED).to_series())
     keyed = rows.with_columns(pl.col("label").to_physical().alias("class"), group=hashes)
     numbered = keyed.with_columns(pl.col("group", "class").rank("dense").cast(pl.Int64) - 1)
     return numbered.sort("group", "class", "text", maintain_order=True)

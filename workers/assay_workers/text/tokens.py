@@ -6,12 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 import polars as pl
-import xxhash
 from numpy.typing import NDArray
 
 from assay_shared.arrays import Ints
 from assay_shared.suite import Tokenizer
 from assay_workers.text import scan
+from assay_workers.text.equality import stable_hashes
 from assay_workers.text.interning import PADDING, intern
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
@@ -41,8 +41,7 @@ class Lexicon:
     @cached_property
     def hashes(self) -> NDArray[np.uint64]:
         """A number for each token that is the same in any lexicon, on any machine."""
-        encoded = self.words.cast(pl.Binary).to_list()
-        return np.fromiter(map(xxhash.xxh3_64_intdigest, encoded), np.uint64, len(encoded))
+        return stable_hashes(self.words)
 
     @cached_property
     def by_hash(self) -> Ints:

@@ -3,14 +3,13 @@
 import polars as pl
 
 from assay_shared.artifacts import ArtifactStore
-from assay_shared.errors import InputError
+from assay_shared.errors import InputError, listed
 from assay_shared.hashing import derive_seed
 from assay_shared.records import DatasetFacts, DatasetRecord, TrainingRows
 from assay_shared.suite import Dataset, Protocol, Sampling
 from assay_workers.data.holdout import group_numbers, hold_out
 from assay_workers.data.hub import download
 from assay_workers.data.labels import class_names
-from assay_workers.data.notes import listed
 from assay_workers.data.review import apply_review
 from assay_workers.data.sampling import sample
 from assay_workers.data.splits import StoredSplits, make_splits
@@ -148,6 +147,4 @@ def _class_notes(train: pl.DataFrame, test: pl.DataFrame) -> list[str]:
         ],
         "Classes with no test rows, which are not scored": sorted(set(sizes).difference(tested)),
     }
-    return [
-        f"{kind}: {listed([repr(n) for n in names])}." for kind, names in kinds.items() if names
-    ]
+    return [f"{kind}: {listed(map(repr, names))}." for kind, names in kinds.items() if names]
