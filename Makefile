@@ -42,5 +42,5 @@ $(BIN)/pip:
 	@touch .venv/has-base $@
 
 .venv/has-all: $(PINS) | $(BIN)/pip
-	$(PIP) '.[fleet,embeddings,peers,dev]'
+	$(PIP) '.[fleet,gpu,embeddings,llm,peers,dev]'
 	@touch .venv/has-base .venv/has-fleet $@

@@ -46,7 +46,7 @@ def preview(suite: Suite, plan: Plan, store: ArtifactStore, *, on_fleet: bool) -
             datasets.append(PreviewedDataset(name=name, origin=planned.origin, notes=notes))
             continue
         with under("datasets", places[name]):
-            [facts] = planned.prepare.run(store)
+            [facts] = planned.prepare.records(store)
         counts = {
             "train_rows": facts.train.rows,
             "test_rows": facts.test_rows,

@@ -7,6 +7,8 @@ from assay_shared.errors import InputError
 MODULES = {
     "fleet": ("celery", "redis", "psycopg", "flower", "psutil"),
     "embeddings": ("sentence_transformers", "torch"),
+    "gpu": ("torch", "transformers"),
+    "llm": ("pydantic_ai", "genai_prices", "openai", "anthropic"),
     "peers": ("cleanlab", "semhash", "sklearn"),
 }
 

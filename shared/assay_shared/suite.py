@@ -19,6 +19,7 @@ Item = TypeVar("Item")
 Metric = Literal["accuracy", "macro_f1"]
 Sampling = Literal["proportional", "balanced", "random"]
 Tokenizer = Literal["unicode", "ascii"]
+Device = Literal["auto", "cpu", "gpu"]
 Tags = dict[Name, str | bool | int | float]
 
 
@@ -143,8 +144,23 @@ class Gate(UserModel):
         return {"require": given} if isinstance(given, str) else given
 
 
-class Suite(UserModel):
+class Policy(UserModel):
+    """What a run does about units that fail or hang."""
+
+    retries: Annotated[int, Field(ge=0, le=20)] = 0
+    backoff_seconds: Annotated[float, Field(ge=0, le=3600)] = 5
+    time_limit_seconds: Annotated[float, Field(gt=0, le=10**7)] | None = None
+    fail_fast: bool = False
+
+
+class BaseSuite(Policy):
+    """The keys of every study."""
+
     suite: Name
+    tags: Tags = Field(default_factory=dict)
+
+
+class Suite(BaseSuite):
     study: Literal["cleaning"] = "cleaning"
     datasets: OneOrMore[Dataset]
     sample: Sample = Field(default_factory=Sample)
@@ -163,4 +179,4 @@ class Suite(UserModel):
     gate: Gate | None = None
     estimate_noise: bool = False
     row_text: bool = True
-    tags: Tags = Field(default_factory=dict)
+    device: Device = "auto"

@@ -26,6 +26,7 @@ _MAX_ERROR_LENGTH = 2_000
 
 class Ledger:
     def __init__(self, url: str) -> None:
+        self.url = url
         self._engine = open_engine(url)
         # SQLite has one writer at a time, and its own way of waiting is to sleep and try again.
         self._turn: AbstractContextManager[object] = (
@@ -48,22 +49,22 @@ class Transaction:
     """Changes to the runs and units that it returns are saved when it ends."""
 
     def __init__(self, session: Session) -> None:
-        self._session = session
+        self.session = session
 
     @cached_property
     def now(self) -> datetime:
         """By the database's clock, since hosts' clocks differ."""
-        if self._session.get_bind().dialect.name == "sqlite":
+        if self.session.get_bind().dialect.name == "sqlite":
             return datetime.now(UTC)
-        now: datetime = self._session.exec(select(func.clock_timestamp())).one()
+        now: datetime = self.session.exec(select(func.clock_timestamp())).one()
         return now
 
     def add(self, rows: Iterable[Run | Unit]) -> None:
-        self._session.add_all(rows)
+        self.session.add_all(rows)
 
     def run(self, run_id: str, *, lock: bool = False) -> Run:
         # A stronger lock would hold up the records that refer to the run.
-        run = self._session.get(Run, run_id, with_for_update={"key_share": True} if lock else None)
+        run = self.session.get(Run, run_id, with_for_update={"key_share": True} if lock else None)
         if run is None:
             raise InputError(f"The ledger has no run {run_id!r}. Its id is in its results.json.")
         return run
@@ -71,23 +72,23 @@ class Transaction:
     def standing(self, run_id: str) -> tuple[str | None, RunStatus | None]:
         """A run's stage and status, without loading its plan."""
         chosen = select(col(Run.stage), col(Run.status)).where(Run.id == run_id)
-        return self._session.exec(chosen).one()
+        return self.session.exec(chosen).one()
 
     def code(self, run_id: str) -> str:
-        return self._session.exec(select(Run.code).where(Run.id == run_id)).one()
+        return self.session.exec(select(Run.code).where(Run.id == run_id)).one()
 
     def units(self, run_id: str, *states: UnitState) -> Sequence[Unit]:
         chosen = select(Unit).where(Unit.run_id == run_id, col(Unit.state).in_(states))
-        return self._session.exec(chosen.order_by(Unit.id)).all()
+        return self.session.exec(chosen.order_by(Unit.id)).all()
 
     def count_units(self, run_id: str, stage: str | None) -> Counter[str]:
         """How many of a stage's units are in each state."""
         counts = select(Unit.state, func.count()).where(Unit.run_id == run_id, Unit.stage == stage)
-        return Counter(dict(self._session.exec(counts.group_by(Unit.state)).all()))
+        return Counter(dict(self.session.exec(counts.group_by(Unit.state)).all()))
 
     def records(self, run_id: str) -> Sequence[StoredRecord]:
         chosen = select(StoredRecord).where(StoredRecord.run_id == run_id)
-        return self._session.exec(chosen.order_by(col(StoredRecord.id))).all()
+        return self.session.exec(chosen.order_by(col(StoredRecord.id))).all()
 
     def write(self, run_id: str, records: Sequence[Record], unit_id: str | None = None) -> None:
         common = {
@@ -101,7 +102,7 @@ class Transaction:
             for record in records
         ]
         if rows:
-            self._session.exec(insert(StoredRecord), params=rows)
+            self.session.exec(insert(StoredRecord), params=rows)
 
     def take_due(self, run_id: str) -> list[Unit]:
         """The units to send: new ones, those whose worker fell silent, and those never claimed."""
@@ -111,7 +112,7 @@ class Transaction:
             col(Unit.deadline).is_(None) | (col(Unit.deadline) < self.now),
         )
         due = []
-        for unit in self._session.exec(waiting.order_by(Unit.id).with_for_update()).all():
+        for unit in self.session.exec(waiting.order_by(Unit.id).with_for_update()).all():
             if unit.attempt >= MAX_ATTEMPTS:
                 unit.state, unit.ended_at = "failed", self.now
                 unit.error = f"Its worker was lost {unit.attempt} times. It may be out of memory."
@@ -130,17 +131,17 @@ class Transaction:
             .values(state="running", attempt=Unit.attempt + 1, worker=worker)
             .values(started_at=self.now, deadline=self.now + LEASE)
         )
-        return self._session.scalar(claimed.returning(Unit))
+        return self.session.scalar(claimed.returning(Unit))
 
     def renew(self, unit: Unit) -> None:
-        self._session.exec(update(Unit).where(_is_current(unit)).values(deadline=self.now + LEASE))
+        self.session.exec(update(Unit).where(_is_current(unit)).values(deadline=self.now + LEASE))
 
     def end(self, unit: Unit, records: Sequence[Record] = (), error: str | None = None) -> None:
         """Store an attempt's records or its error, unless its lease was taken away."""
         ending = update(Unit).where(_is_current(unit)).values(ended_at=self.now, deadline=None)
         if error is not None:
-            self._session.exec(ending.values(state="failed", error=storable(error)))
-        elif self._session.exec(ending.values(state="done")).rowcount:
+            self.session.exec(ending.values(state="failed", error=storable(error)))
+        elif self.session.exec(ending.values(state="done")).rowcount:
             self.write(unit.run_id, records, unit.id)
 
 

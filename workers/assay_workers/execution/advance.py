@@ -73,7 +73,7 @@ def _start_next_stage(ledger: Transaction, run: Run) -> None:
         return
     history = read_history(ledger, run)
     try:
-        planned = merge_identical(stages[stage](history))
+        planned = STUDIES[run.study].pack(history, merge_identical(stages[stage](history)))
     except Exception as error:
         _log.exception("Run %s could not be planned.", run.id)
         _end_run(ledger, run, "failed", f"Planning the stage {stage} failed: {describe(error)}")
@@ -89,7 +89,7 @@ def _as_unit(run: Run, stage: str, place: int, planned: Planned) -> Unit:
     if isinstance(work, Skipped):
         return unit(kind="", pool="cpu", inputs={}, state="skipped", error=storable(work.reason))
     inputs = work.model_dump(mode="json")
-    return unit(kind=type(work).__name__, pool=work.pool, inputs=inputs, state="pending")
+    return unit(kind=type(work).__name__, pool=work.pool(), inputs=inputs, state="pending")
 
 
 def _report(site: Site, run: Run) -> None:

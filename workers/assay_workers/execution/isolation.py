@@ -15,13 +15,15 @@ from collections.abc import Sequence
 
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.errors import PluginError, describe
+from assay_shared.ledger.ledger import Ledger
 from assay_shared.records import Record
+from assay_workers.context import Context
 from assay_workers.studies.study import Work
 
 _STANDARD_ERROR = 2
 
 
-def run_isolated(work: Work, store: ArtifactStore) -> Sequence[Record]:
+def run_isolated(work: Work, context: Context) -> Sequence[Record]:
     with tempfile.TemporaryFile() as reply:
         with subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, str(reply.fileno())],
@@ -31,7 +33,7 @@ def run_isolated(work: Work, store: ArtifactStore) -> Sequence[Record]:
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
         ) as child:
             assert child.stdin
-            pickle.dump((work, store.url), child.stdin)
+            pickle.dump((work, context.store.url, context.ledger.url, context.unit), child.stdin)
             child.stdin.flush()
             child.wait()
         reply.seek(0)
@@ -46,10 +48,10 @@ def run_isolated(work: Work, store: ArtifactStore) -> Sequence[Record]:
 
 def _serve(reply: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    work, url = pickle.load(sys.stdin.buffer)
+    work, store, ledger, unit = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     try:
-        outcome = work.run(ArtifactStore(url))
+        outcome = work.run(Context(ArtifactStore(store), Ledger(ledger), unit))
     except Exception as error:
         outcome = describe(error)
     with os.fdopen(reply, "wb") as file:

@@ -11,6 +11,7 @@ from assay_shared.errors import AssayError, InputError, ServiceError, describe
 from assay_shared.ledger.ledger import LEASE, Ledger
 from assay_shared.ledger.tables import Unit
 from assay_shared.records import Record
+from assay_workers.context import Context
 from assay_workers.execution.isolation import run_isolated
 from assay_workers.execution.site import Site
 from assay_workers.fingerprint import SOURCE
@@ -54,7 +55,8 @@ def _compute(site: Site, unit: Unit) -> Sequence[Record]:
     origins = work.origins()
     if site.is_fleet and "import_path" in origins:
         raise InputError(NO_IMPORT_PATHS)
-    return run_isolated(work, site.store) if origins - {"built_in"} else work.run(site.store)
+    context = Context(site.store, site.ledger, unit)
+    return run_isolated(work, context) if origins - {"built_in"} else work.run(context)
 
 
 @contextmanager

@@ -3,13 +3,14 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from assay_shared.artifacts import ArtifactStore, Result
 from assay_shared.hashing import digest
 from assay_shared.ledger.tables import Pool, Run, Unit
 from assay_shared.records import Record, RunStatus
 from assay_shared.validation import Model
+from assay_workers.context import Context
 from assay_workers.fingerprint import SOURCE, package_code, versions
 from assay_workers.plugins import Family, Origin
 from assay_workers.studies.recipe import Recipe
@@ -23,13 +24,14 @@ class Work(Model):
     Every field but `serves` decides the result, so work that differs only there is done once.
     """
 
-    pool: ClassVar[Pool] = "cpu"
-
     serves: list[Any]
-    """Whom it writes records for. All but the first are marked as reused."""
+    """Whom it writes records for, each named once in a stage. All but the first are reuses."""
 
     @abstractmethod
-    def run(self, store: ArtifactStore) -> Sequence[Record]: ...
+    def run(self, context: Context) -> Sequence[Record]: ...
+
+    def pool(self) -> Pool:
+        return "cpu"
 
     def recipes(self) -> list[tuple[Family, Recipe]]:
         return []
@@ -84,6 +86,8 @@ class History:
     run: Run
     records: Sequence[Record]
     failures: Sequence[Unit]
+    unfinished: Sequence[Unit] = ()
+    """There are some only for a report that is written while audits are waiting."""
 
     def of(self, kind: type[Kind]) -> list[Kind]:
         return [record for record in self.records if isinstance(record, kind)]
@@ -99,3 +103,5 @@ class Study:
     stages: Mapping[str, Callable[[History], Iterable[Planned]]]
     """In order. Each is planned when the one before has ended, and may be empty."""
     report: Callable[[History, ArtifactStore], Report]
+    pack: Callable[[History, list[Planned]], list[Planned]] = lambda _, planned: planned
+    """Joins some of a stage's distinct jobs into larger units, which serve all that those did."""

@@ -8,6 +8,7 @@ from assay_shared.artifacts import ArtifactStore
 from assay_shared.hashing import derive_seed
 from assay_shared.records import CleanedDraw, Draw, HygieneRecord
 from assay_workers.cleaners.pipeline import clean, require_kept_rows
+from assay_workers.context import Context
 from assay_workers.data.draws import compact, kept_rows, make_account
 from assay_workers.defects.damage import damage
 from assay_workers.plugins import Family
@@ -30,7 +31,8 @@ class Clean(Work):
     def recipes(self) -> list[tuple[Family, Recipe]]:
         return [(DEFECTS, self.defects), (CLEANERS, self.cleaner)]
 
-    def run(self, store: ArtifactStore) -> list[HygieneRecord]:
+    def run(self, context: Context) -> list[HygieneRecord]:
+        store = context.store
         result, reused = self.once(store, CleanedDraw, lambda: self._clean(store))
         return [
             HygieneRecord(**draw._asdict(), **dict(result), reused=reused or place > 0)

@@ -8,6 +8,7 @@ import polars as pl
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.records import Dispute, DisputeRecord
 from assay_workers.cleaners.whole_file import clean_whole_file
+from assay_workers.context import Context
 from assay_workers.data.versions import labels_in
 from assay_workers.plugins import Family
 from assay_workers.registry import CLEANERS
@@ -26,7 +27,8 @@ class FindDisputes(Work):
     def recipes(self) -> list[tuple[Family, Recipe]]:
         return [(CLEANERS, self.other_side)] if isinstance(self.other_side, Recipe) else []
 
-    def run(self, store: ArtifactStore) -> list[DisputeRecord]:
+    def run(self, context: Context) -> list[DisputeRecord]:
+        store = context.store
         result, reused = self.once(store, Dispute, lambda: self._dispute(store))
         return [
             DisputeRecord(

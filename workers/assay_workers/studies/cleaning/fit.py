@@ -12,6 +12,7 @@ from assay_shared.errors import PluginError
 from assay_shared.records import Draw, FitRecord, FitScores
 from assay_shared.statistics.metrics import Tally
 from assay_shared.suite import Protocol, Tokenizer
+from assay_workers.context import Context
 from assay_workers.data.labels import class_names, class_numbers
 from assay_workers.plugins import Family, Plugin
 from assay_workers.probes.problem import Problem, Texts
@@ -36,7 +37,8 @@ class Fit(Work):
     def recipes(self) -> list[tuple[Family, Recipe]]:
         return [(PROBES, self.probe)]
 
-    def run(self, store: ArtifactStore) -> list[FitRecord]:
+    def run(self, context: Context) -> list[FitRecord]:
+        store = context.store
         scores, reused = self.once(store, FitScores, lambda: self._fit(store))
         return [
             FitRecord(**draw._asdict(), probe=probe, **dict(scores), reused=reused or place > 0)

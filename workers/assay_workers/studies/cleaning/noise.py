@@ -4,6 +4,7 @@ from assay_shared.artifacts import ArtifactStore
 from assay_shared.choice import Choice
 from assay_shared.records import Noise, NoiseRate, NoiseRecord
 from assay_workers.cleaners.whole_file import clean_whole_file
+from assay_workers.context import Context
 from assay_workers.registry import CLEANERS
 from assay_workers.studies.study import Work
 
@@ -12,7 +13,8 @@ class EstimateNoise(Work):
     serves: list[str]
     whole: str
 
-    def run(self, store: ArtifactStore) -> list[NoiseRecord]:
+    def run(self, context: Context) -> list[NoiseRecord]:
+        store = context.store
         noise, reused = self.once(store, Noise, lambda: self._estimate(store))
         return [NoiseRecord(dataset=name, reused=reused, **dict(noise)) for name in self.serves]
 

@@ -7,6 +7,7 @@ from assay_shared.errors import InputError, listed
 from assay_shared.hashing import derive_seed
 from assay_shared.records import DatasetFacts, DatasetRecord, TrainingRows
 from assay_shared.suite import Dataset, Protocol, Sampling
+from assay_workers.context import Context
 from assay_workers.data.holdout import group_numbers, hold_out
 from assay_workers.data.hub import download
 from assay_workers.data.labels import class_names
@@ -35,11 +36,14 @@ class Prepare(Work):
     seeds: list[int]
     protocol: Protocol
 
-    def run(self, store: ArtifactStore) -> list[DatasetRecord]:
+    def run(self, context: Context) -> list[DatasetRecord]:
+        return self.records(context.store)
+
+    def records(self, store: ArtifactStore) -> list[DatasetRecord]:
         if isinstance(self.source, Dataset):
             # A name on the Hub may come to mean other rows, so only the rows can be a key.
             stored = make_splits(download(self.source), self.source).store(store)
-            return self.model_copy(update={"source": stored}).run(store)
+            return self.model_copy(update={"source": stored}).records(store)
         source = self.source
         facts, reused = self.once(store, DatasetFacts, lambda: self._prepare(source, store))
         return [DatasetRecord(dataset=name, reused=reused, **dict(facts)) for name in self.serves]
