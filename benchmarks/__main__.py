@@ -6,7 +6,17 @@ from importlib import import_module
 
 from benchmarks.figures import Figure
 
-_GROUPS = ("fits", "study", "duplicates", "scale", "calibration", "recovery")
+_GROUPS = (
+    "fits",
+    "study",
+    "duplicates",
+    "scale",
+    "fleet",
+    "gpu",
+    "models",
+    "calibration",
+    "recovery",
+)
 
 
 def _row(figure: Figure) -> str:

@@ -12,7 +12,7 @@ from assay.implied_suite import CLEANER, ImpliedSuite
 from assay.inputs import Data, location_of, refuse_to_replace
 from assay_shared.choice import Choice
 from assay_shared.errors import InputError
-from assay_shared.records import DatasetRecord, DisputeRecord
+from assay_shared.records.cleaning import DatasetRecord, DisputeRecord
 from assay_shared.results import Verdict
 from assay_shared.suite import Dataset
 from assay_workers.cleaners.whole_file import clean_whole_file

@@ -6,7 +6,8 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from assay_shared.records import NoiseRate, RunStatus, TextCounts
+from assay_shared.records.cleaning import NoiseRate, TextCounts
+from assay_shared.records.run import RunStatus
 from assay_shared.suite import Metric, Protocol, Tags
 from assay_shared.validation import Model
 

@@ -20,6 +20,7 @@ Metric = Literal["accuracy", "macro_f1"]
 Sampling = Literal["proportional", "balanced", "random"]
 Tokenizer = Literal["unicode", "ascii"]
 Device = Literal["auto", "cpu", "gpu"]
+Trace = Literal["last_message", "all_messages"]
 Tags = dict[Name, str | bool | int | float]
 
 
@@ -145,12 +146,14 @@ class Gate(UserModel):
 
 
 class Policy(UserModel):
-    """What a run does about units that fail or hang."""
+    """How a run is carried out, as opposed to what it measures."""
 
     retries: Annotated[int, Field(ge=0, le=20)] = 0
     backoff_seconds: Annotated[float, Field(ge=0, le=3600)] = 5
     time_limit_seconds: Annotated[float, Field(gt=0, le=10**7)] | None = None
     fail_fast: bool = False
+    budget_usd: Annotated[float, Field(ge=0)] | None = None
+    trace: Trace | None = None
 
 
 class BaseSuite(Policy):

@@ -15,7 +15,7 @@ from assay_shared.errors import ServiceError
 from assay_shared.ledger.engine import open_engine
 from assay_shared.ledger.ledger import MAX_ATTEMPTS, Ledger
 from assay_shared.ledger.tables import Run, Table
-from assay_shared.records import StageRecord
+from assay_shared.records.run import StageRecord
 from assay_shared.suite_file import SuiteFile
 from assay_workers.data.local import read_local
 from assay_workers.execution.advance import advance

@@ -10,6 +10,7 @@ from assay_shared.errors import AssayError
 from assay_shared.ledger.ledger import Ledger
 from assay_shared.ledger.tables import Unit
 from assay_shared.records import Record
+from assay_shared.suite import Policy
 
 CPU = ("cpu",)
 
@@ -20,6 +21,7 @@ class Context:
     ledger: Ledger
     unit: Unit
     """As it was claimed, so its `attempt` is this one."""
+    policy: Policy
     devices: tuple[str, ...] = CPU
     """As torch names them. There are several only where a worker has a group of GPUs."""
     abandoned: threading.Event = field(default_factory=threading.Event)

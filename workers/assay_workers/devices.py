@@ -22,7 +22,5 @@ def visible_gpus() -> list[Gpu]:
     import torch
 
     count, listed = torch.cuda.device_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
-    ids = listed.split(",") if listed else map(str, range(count))
-    return [
-        Gpu(id.strip(), torch.cuda.get_device_name(n)) for n, id in enumerate(list(ids)[:count])
-    ]
+    ids = listed.split(",")[:count] if listed else map(str, range(count))
+    return [Gpu(id.strip(), torch.cuda.get_device_name(n)) for n, id in enumerate(ids)]

@@ -14,7 +14,8 @@ from sqlmodel import Session, col, select
 from assay_shared.errors import InputError, ServiceError
 from assay_shared.ledger.engine import migrate, open_engine
 from assay_shared.ledger.tables import Run, StoredRecord, Unit, UnitState
-from assay_shared.records import SCHEMA_VERSION, Record, RunStatus
+from assay_shared.records import SCHEMA_VERSION, Record
+from assay_shared.records.run import RunStatus
 
 LEASE = timedelta(seconds=60)
 MAX_ATTEMPTS = 3

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from sqlalchemy import JSON, BigInteger, Integer, MetaData, String, Text
 from sqlmodel import Field, SQLModel
 
-from assay_shared.records import RunStatus
+from assay_shared.records.run import RunStatus
 
 UnitState = Literal["pending", "running", "done", "failed", "skipped"]
 Pool = Literal["cpu", "gpu", "audit"]

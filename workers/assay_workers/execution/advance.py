@@ -7,10 +7,11 @@ from functools import partial
 from assay_shared.errors import describe
 from assay_shared.ledger.ledger import LEASE, Transaction, storable
 from assay_shared.ledger.tables import Run, Unit
-from assay_shared.records import RunRecord, RunStatus, StageRecord, parse_record
+from assay_shared.records import parse_record
+from assay_shared.records.run import RunRecord, RunStatus, StageRecord
 from assay_workers.execution.site import Site
 from assay_workers.fingerprint import versions
-from assay_workers.studies.known import STUDIES
+from assay_workers.studies.known import study
 from assay_workers.studies.study import History, Planned, Skipped, merge_identical
 
 REPORT_STAGE = "report"
@@ -65,7 +66,7 @@ def _end_stage(ledger: Transaction, run: Run) -> bool:
 
 
 def _start_next_stage(ledger: Transaction, run: Run) -> None:
-    stages = STUDIES[run.study].stages
+    stages = study(run.study).stages
     order = [*stages, REPORT_STAGE]
     stage = order[order.index(run.stage) + 1] if run.stage else order[0]
     run.stage, run.stage_started_at = stage, ledger.now
@@ -73,7 +74,7 @@ def _start_next_stage(ledger: Transaction, run: Run) -> None:
         return
     history = read_history(ledger, run)
     try:
-        planned = STUDIES[run.study].pack(history, merge_identical(stages[stage](history)))
+        planned = study(run.study).pack(history, merge_identical(stages[stage](history)))
     except Exception as error:
         _log.exception("Run %s could not be planned.", run.id)
         _end_run(ledger, run, "failed", f"Planning the stage {stage} failed: {describe(error)}")
@@ -98,7 +99,7 @@ def _report(site: Site, run: Run) -> None:
         history = read_history(ledger, run)
     failure = None
     try:
-        status, files = STUDIES[run.study].report(history, site.store)
+        status, files = study(run.study).report(history, site.store)
         names = {
             name: site.store.put(content, name.rpartition(".")[2])
             for name, content in files.items()

@@ -33,7 +33,10 @@ def run_isolated(work: Work, context: Context) -> Sequence[Record]:
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
         ) as child:
             assert child.stdin
-            pickle.dump((work, context.store.url, context.ledger.url, context.unit), child.stdin)
+            pickle.dump(
+                (work, context.store.url, context.ledger.url, context.unit, context.policy),
+                child.stdin,
+            )
             child.stdin.flush()
             child.wait()
         reply.seek(0)
@@ -48,10 +51,10 @@ def run_isolated(work: Work, context: Context) -> Sequence[Record]:
 
 def _serve(reply: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    work, store, ledger, unit = pickle.load(sys.stdin.buffer)
+    work, store, ledger, unit, policy = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     try:
-        outcome = work.run(Context(ArtifactStore(store), Ledger(ledger), unit))
+        outcome = work.run(Context(ArtifactStore(store), Ledger(ledger), unit, policy))
     except Exception as error:
         outcome = describe(error)
     with os.fdopen(reply, "wb") as file:

@@ -11,11 +11,12 @@ from assay_shared.errors import AssayError, InputError, ServiceError, describe
 from assay_shared.ledger.ledger import LEASE, Ledger
 from assay_shared.ledger.tables import Unit
 from assay_shared.records import Record
+from assay_shared.suite import Policy
 from assay_workers.context import Context
 from assay_workers.execution.isolation import run_isolated
 from assay_workers.execution.site import Site
 from assay_workers.fingerprint import SOURCE
-from assay_workers.studies.known import WORK
+from assay_workers.studies.known import study
 
 NO_IMPORT_PATHS = (
     "A fleet runs only installed plug-ins, not import paths. Give the function an entry point and "
@@ -51,11 +52,13 @@ def run_unit(site: Site, unit_id: str) -> None:
 
 
 def _compute(site: Site, unit: Unit) -> Sequence[Record]:
-    work = WORK[unit.kind].model_validate(unit.inputs)
+    with site.ledger.transaction() as ledger:
+        name = ledger.run(unit.run_id).study
+    work = study(name).work_of(unit)
     origins = work.origins()
     if site.is_fleet and "import_path" in origins:
         raise InputError(NO_IMPORT_PATHS)
-    context = Context(site.store, site.ledger, unit)
+    context = Context(site.store, site.ledger, unit, Policy())
     return run_isolated(work, context) if origins - {"built_in"} else work.run(context)
 
 

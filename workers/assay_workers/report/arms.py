@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from statistics import fmean, median
 from typing import Any
 
-from assay_shared.records import Arm, Change, Fate, Hygiene, TextCounts
+from assay_shared.records.cleaning import Arm, Change, Fate, Hygiene, TextCounts
 from assay_shared.results import (
     ArmResult,
     DatasetResult,

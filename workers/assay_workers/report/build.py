@@ -3,7 +3,8 @@
 import polars as pl
 
 from assay_shared.artifacts import ArtifactStore
-from assay_shared.records import SCHEMA_VERSION, RunStatus
+from assay_shared.records import SCHEMA_VERSION
+from assay_shared.records.run import RunStatus
 from assay_shared.results import Failure, Method, Results
 from assay_workers.data.review import CHECKED
 from assay_workers.files.write import encode_table

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from assay_shared.arrays import Floats
-from assay_shared.records import Arm
+from assay_shared.records.cleaning import Arm
 from assay_shared.results import Comparison, Inflation, McNemar
 from assay_shared.statistics.paired import ALPHA, Effect, mcnemar
 from assay_shared.statistics.verdicts import MIN_SEEDS, common_ground, holm, judge

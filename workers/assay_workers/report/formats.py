@@ -3,7 +3,7 @@
 import re
 
 from assay_shared.hashing import digest
-from assay_shared.records import Arm
+from assay_shared.records.cleaning import Arm
 from assay_shared.results import ClassChange, Comparison, Headline, OfArm, Summary
 
 METRIC_NAMES = {"accuracy": "accuracy", "macro_f1": "macro-F1"}

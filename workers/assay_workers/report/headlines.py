@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from assay_shared.records import Arm
+from assay_shared.records.cleaning import Arm
 from assay_shared.results import ClassChange, Comparison, Headline, Verdict
 from assay_shared.statistics.verdicts import MIN_SEEDS, headline
 from assay_workers.report.comparisons import by_pair, recovered_share, recovery

@@ -9,7 +9,7 @@ import polars as pl
 
 from assay_shared.arrays import Ints
 from assay_shared.artifacts import ArtifactStore
-from assay_shared.records import (
+from assay_shared.records.cleaning import (
     Arm,
     DatasetRecord,
     DisputeRecord,

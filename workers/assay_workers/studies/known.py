@@ -1,26 +1,10 @@
-"""Every study, by the name that a suite gives as `study`, and every kind of work."""
+"""Every study, by the name that a suite gives as `study`. Each is imported when first needed."""
 
-from assay_workers.report.build import build_report
-from assay_workers.studies.cleaning.clean import Clean
-from assay_workers.studies.cleaning.dispute import FindDisputes
-from assay_workers.studies.cleaning.fit import Fit
-from assay_workers.studies.cleaning.noise import EstimateNoise
-from assay_workers.studies.cleaning.prepare import Prepare
-from assay_workers.studies.cleaning.stages import Planner
-from assay_workers.studies.study import Study, Work
+from importlib import import_module
 
-STUDIES = {
-    "cleaning": Study(
-        stages={
-            "prepare": lambda history: Planner(history).prepare(),
-            "clean": lambda history: Planner(history).clean(),
-            "match": lambda history: Planner(history).match(),
-            "fit": lambda history: Planner(history).fit(),
-        },
-        report=build_report,
-    )
-}
+from assay_workers.studies.study import Study
 
-WORK: dict[str, type[Work]] = {
-    work.__name__: work for work in (Prepare, Clean, FindDisputes, EstimateNoise, Fit)
-}
+
+def study(name: str) -> Study:
+    found: Study = import_module(f"assay_workers.studies.{name}.study").STUDY
+    return found

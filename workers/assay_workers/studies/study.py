@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, TypeVar
 from assay_shared.artifacts import ArtifactStore, Result
 from assay_shared.hashing import digest
 from assay_shared.ledger.tables import Pool, Run, Unit
-from assay_shared.records import Record, RunStatus
+from assay_shared.records import Record
+from assay_shared.records.run import RunStatus
 from assay_shared.validation import Model
 from assay_workers.context import Context
 from assay_workers.fingerprint import SOURCE, package_code, versions
@@ -102,6 +103,11 @@ class Report(NamedTuple):
 class Study:
     stages: Mapping[str, Callable[[History], Iterable[Planned]]]
     """In order. Each is planned when the one before has ended, and may be empty."""
+    work: Sequence[type[Work]]
     report: Callable[[History, ArtifactStore], Report]
     pack: Callable[[History, list[Planned]], list[Planned]] = lambda _, planned: planned
     """Joins some of a stage's distinct jobs into larger units, which serve all that those did."""
+
+    def work_of(self, unit: Unit) -> Work:
+        kinds = {kind.__name__: kind for kind in self.work}
+        return kinds[unit.kind].model_validate(unit.inputs)

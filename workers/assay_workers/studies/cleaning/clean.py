@@ -6,7 +6,7 @@ import polars as pl
 
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.hashing import derive_seed
-from assay_shared.records import CleanedDraw, Draw, HygieneRecord
+from assay_shared.records.cleaning import CleanedDraw, Draw, HygieneRecord
 from assay_workers.cleaners.pipeline import clean, require_kept_rows
 from assay_workers.context import Context
 from assay_workers.data.draws import compact, kept_rows, make_account

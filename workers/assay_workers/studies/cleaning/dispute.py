@@ -6,7 +6,7 @@ Rows held out of a user's file share its mistakes, and can punish the arm that c
 import polars as pl
 
 from assay_shared.artifacts import ArtifactStore
-from assay_shared.records import Dispute, DisputeRecord
+from assay_shared.records.cleaning import Dispute, DisputeRecord
 from assay_workers.cleaners.whole_file import clean_whole_file
 from assay_workers.context import Context
 from assay_workers.data.versions import labels_in

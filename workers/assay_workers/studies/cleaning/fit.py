@@ -9,7 +9,7 @@ import polars as pl
 from assay_shared.arrays import Ints
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.errors import PluginError
-from assay_shared.records import Draw, FitRecord, FitScores
+from assay_shared.records.cleaning import Draw, FitRecord, FitScores
 from assay_shared.statistics.metrics import Tally
 from assay_shared.suite import Protocol, Tokenizer
 from assay_workers.context import Context

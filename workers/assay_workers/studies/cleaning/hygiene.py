@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 import polars as pl
 
-from assay_shared.records import Change, Detection, Fate, Hygiene, TextCounts
+from assay_shared.records.cleaning import Change, Detection, Fate, Hygiene, TextCounts
 from assay_workers.text.equality import TRIMMED
 
 # Numbers group several times faster than the texts that they stand for. A blank has none.

@@ -2,7 +2,7 @@
 
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.choice import Choice
-from assay_shared.records import Noise, NoiseRate, NoiseRecord
+from assay_shared.records.cleaning import Noise, NoiseRate, NoiseRecord
 from assay_workers.cleaners.whole_file import clean_whole_file
 from assay_workers.context import Context
 from assay_workers.registry import CLEANERS

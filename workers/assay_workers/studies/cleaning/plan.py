@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from assay_shared.choice import Choice
-from assay_shared.records import Arm, Draw
+from assay_shared.records.cleaning import Arm, Draw
 from assay_shared.suite import Gate, Pair, Protocol
 from assay_shared.validation import Model
 from assay_workers.registry import CLEANERS

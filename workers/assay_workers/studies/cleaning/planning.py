@@ -7,7 +7,7 @@ from itertools import product
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.choice import Choice
 from assay_shared.errors import SuiteError, suggest, under
-from assay_shared.records import Arm
+from assay_shared.records.cleaning import Arm
 from assay_shared.suite import Combination, Dataset, Suite
 from assay_workers.data.catalog import with_catalog_defaults
 from assay_workers.data.splits import make_splits

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from assay_shared.hashing import derive_seed
-from assay_shared.records import DatasetRecord, Draw, HygieneRecord
+from assay_shared.records.cleaning import DatasetRecord, Draw, HygieneRecord
 from assay_workers.studies.cleaning.clean import Clean
 from assay_workers.studies.cleaning.dispute import FindDisputes
 from assay_workers.studies.cleaning.fit import Fit

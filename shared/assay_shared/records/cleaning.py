@@ -1,16 +1,8 @@
-"""Typed measurements. A record holds numbers, names and artifacts' names, never a row's text."""
+"""What the cleaning study measures."""
 
-from functools import cache
-from typing import Annotated, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from pydantic import AwareDatetime, Field, JsonValue, TypeAdapter
-
-from assay_shared.suite import Tags
 from assay_shared.validation import Model
-
-SCHEMA_VERSION = 1
-
-RunStatus = Literal["completed", "partial", "failed"]
 
 
 class Arm(NamedTuple):
@@ -28,23 +20,6 @@ class Draw(NamedTuple):
     @property
     def arm(self) -> Arm:
         return Arm(self.dataset, self.defects, self.cleaner)
-
-
-class RunRecord(Model):
-    record_type: Literal["run"] = "run"
-    suite: str
-    status: RunStatus
-    seconds: float
-    versions: dict[str, str]
-
-
-class StageRecord(Model):
-    record_type: Literal["stage"] = "stage"
-    stage: str
-    done: int
-    failed: int
-    skipped: int
-    seconds: float
 
 
 class TextCounts(Model):
@@ -205,31 +180,4 @@ class NoiseRecord(Noise):
     reused: bool
 
 
-Record = Annotated[
-    RunRecord
-    | StageRecord
-    | DatasetRecord
-    | HygieneRecord
-    | FitRecord
-    | DisputeRecord
-    | NoiseRecord,
-    Field(discriminator="record_type"),
-]
-
-
-class Envelope(Model):
-    """What every line of measurements.jsonl has besides its record's own fields."""
-
-    schema_version: int
-    run_id: str
-    tags: Tags
-    time: AwareDatetime
-
-
-def parse_record(body: dict[str, JsonValue]) -> Record:
-    return _adapter().validate_python(body)
-
-
-@cache
-def _adapter() -> TypeAdapter[Record]:
-    return TypeAdapter(Record)
+CleaningRecord = DatasetRecord | HygieneRecord | FitRecord | DisputeRecord | NoiseRecord

@@ -1,0 +1,21 @@
+"""The cleaning study."""
+
+from assay_workers.report.build import build_report
+from assay_workers.studies.cleaning.clean import Clean
+from assay_workers.studies.cleaning.dispute import FindDisputes
+from assay_workers.studies.cleaning.fit import Fit
+from assay_workers.studies.cleaning.noise import EstimateNoise
+from assay_workers.studies.cleaning.prepare import Prepare
+from assay_workers.studies.cleaning.stages import Planner
+from assay_workers.studies.study import Study
+
+STUDY = Study(
+    stages={
+        "prepare": lambda history: Planner(history).prepare(),
+        "clean": lambda history: Planner(history).clean(),
+        "match": lambda history: Planner(history).match(),
+        "fit": lambda history: Planner(history).fit(),
+    },
+    work=(Prepare, Clean, FindDisputes, EstimateNoise, Fit),
+    report=build_report,
+)
