@@ -1,0 +1,19 @@
+"""What several commands have in common."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+RunId = Annotated[
+    str, typer.Argument(metavar="RUN", help="A run's id, or enough of its end; or 'last'.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Output = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="[default: a new folder in assay-output]")
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace the files that Assay wrote in DIR.")
+]

@@ -1,0 +1,99 @@
+"""Commands for one file of your own, with no suite."""
+
+from typing import Annotated
+
+import typer
+
+import assay
+from assay import terminal
+from assay.commands.options import FAILED, Output, Overwrite
+
+File = Annotated[
+    str, typer.Argument(metavar="FILE", help="A table of texts and labels: a path or a URL.")
+]
+Text = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COL", help="The text column. Repeat it to join several."),
+]
+Label = Annotated[str | None, typer.Option(metavar="COL", help="The label column.")]
+Id = Annotated[
+    str | None, typer.Option(metavar="COL", help="Your key for a row, carried into row files.")
+]
+SingleLabel = Annotated[
+    bool, typer.Option("--single-label", help="Take a label such as 'a, b' for one class.")
+]
+
+
+def check(
+    file: File,
+    text: Text = None,
+    label: Label = None,
+    id: Id = None,
+    group: Annotated[
+        str | None, typer.Option(metavar="COL", help="Hold out whole groups, such as customers.")
+    ] = None,
+    time: Annotated[
+        str | None, typer.Option(metavar="COL", help="Hold out the latest rows.")
+    ] = None,
+    single_label: SingleLabel = False,
+    test: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Test on these rows, and hold none out.")
+    ] = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Judge this version of FILE, not a cleaner.")
+    ] = None,
+    reviewed: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A review.csv that you have filled in.")
+    ] = None,
+    output: Output = None,
+    overwrite: Overwrite = False,
+    row_text: Annotated[bool, typer.Option(help="Leave it out of the report, for sharing.")] = True,
+) -> None:
+    """Profile a file, clean it, and say whether to use the result."""
+    with terminal.progress_bar() as on_progress:
+        checked = assay.check(
+            file,
+            text=text or (),
+            label=label,
+            id=id,
+            group=group,
+            time=time,
+            single_label=single_label,
+            test=test,
+            against=against,
+            reviewed=reviewed,
+            output=output,
+            overwrite=overwrite,
+            row_text=row_text,
+            on_progress=on_progress,
+        )
+    terminal.show_check(checked)
+    raise typer.Exit(0 if checked.ok else FAILED)
+
+
+def clean(
+    file: File,
+    output: Annotated[str, typer.Option(metavar="FILE", help="Its name implies its format.")],
+    text: Text = None,
+    label: Label = None,
+    id: Id = None,
+    cleaner: Annotated[
+        str, typer.Option(metavar="NAME", help="'none' only converts.")
+    ] = "evidence",
+    single_label: SingleLabel = False,
+) -> None:
+    """Write a file's kept rows, and beside them what was changed."""
+    from assay.cleaning import changes_file
+    from assay_workers.files.storage import shown
+
+    cleaned = assay.clean(
+        file,
+        output,
+        text=text or (),
+        label=label,
+        id=id,
+        cleaner=cleaner,
+        single_label=single_label,
+    )
+    written = [output] if cleaner == "none" else [output, changes_file(output)]
+    terminal.say(repr(cleaned), f"Wrote {' and '.join(map(shown, written))}.")
