@@ -1,0 +1,56 @@
+"""What is asked of a model, and what comes back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from assay_shared.records.usage import Outcome, Tokens
+from assay_shared.validation import Model
+
+Status = Outcome | Literal["over_budget", "prepared"]
+
+
+@dataclass(frozen=True)
+class Request:
+    id: str
+    """The caller's own name for it. It is neither sent nor recorded."""
+    system: str = field(repr=False)
+    user: str = field(repr=False)
+    schema: dict[str, Any] | None = field(default=None, repr=False)
+    """A JSON schema for an object. Some servers ignore it, so check the reply all the same."""
+    max_output_tokens: int | None = None
+    """For the answer alone. Room for reasoning is added, unless the endpoint turns it off."""
+
+
+class Reply(Model):
+    status: Status
+    text: str = ""
+    """Without the reasoning. Only with the status `ok` is it a whole answer."""
+    reasoned: bool = False
+    """Whether it showed reasoning, as text or as a count of tokens."""
+    answered_by: str | None = None
+    tokens: Tokens = Tokens()
+    cost_usd: float | None = 0.0
+    """Of the last attempt alone, and None if the price is unknown. Usage records have them all."""
+    latency_seconds: float | None = None
+    """None in a batch."""
+    reused: bool = False
+    """Another run paid for it, so here it costs nothing."""
+    error: str | None = None
+    """In Assay's own words, which hold no prompt, reply or key."""
+
+
+Check = Callable[[Request, str], bool]
+"""Whether a reply's text is a usable answer to its request."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    requests: int
+    input_tokens: int
+    """From the length of the text, without the model's tokenizer."""
+    max_output_tokens: int
+    min_cost_usd: float | None
+    """The input alone. Both costs are None if the price is unknown."""
+    max_cost_usd: float | None
+    """With every reply as long as it may be, and no retries."""
