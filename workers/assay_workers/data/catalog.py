@@ -1,8 +1,11 @@
 """The 19 datasets of the classic benchmark, and how each is found on the Hugging Face Hub."""
 
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from assay_shared.suite import Dataset
+from assay_workers.data.tables import choose_splits
 
 _TITLED = {"text": ["title", "content"]}
 
@@ -33,9 +36,22 @@ CATALOG: dict[str, dict[str, Any]] = {
 }
 
 
-def with_catalog_defaults(dataset: Dataset) -> Dataset:
+@dataclass(frozen=True)
+class Shelf:
+    """The datasets that a study knows by name, and the splits of one that it reads."""
+
+    catalog: Mapping[str, Mapping[str, Any]]
+    choose_splits: Callable[[Dataset, Collection[str]], tuple[str, str | None]]
+    file_key: str
+    """How its suites name a file of the user's own."""
+
+
+TRAINING = Shelf(CATALOG, choose_splits, "train")
+
+
+def with_catalog_defaults(dataset: Dataset, shelf: Shelf = TRAINING) -> Dataset:
     """Fill in what the catalog knows of a dataset and the suite did not say."""
-    if dataset.train or dataset.hub or dataset.name not in CATALOG:
+    if dataset.train or dataset.hub or dataset.name not in shelf.catalog:
         return dataset
     said = dataset.model_dump(exclude_unset=True, exclude_none=True)
-    return Dataset.model_validate({"sampling": "balanced"} | CATALOG[dataset.name] | said)
+    return Dataset.model_validate({"sampling": "balanced", **shelf.catalog[dataset.name], **said})

@@ -2,13 +2,14 @@
 
 from assay_shared.errors import InputError
 from assay_shared.suite import Dataset
-from assay_workers.data.tables import Table, Tables, choose_splits
+from assay_workers.data.catalog import TRAINING, Shelf
+from assay_workers.data.tables import Table, Tables
 from assay_workers.files.huggingface import from_dataset
 
 HUB_ID = r"\w[\w.-]*/\w[\w.-]*"
 
 
-def download(dataset: Dataset) -> Tables:
+def download(dataset: Dataset, shelf: Shelf = TRAINING) -> Tables:
     import datasets
 
     datasets.disable_progress_bars()
@@ -18,12 +19,17 @@ def download(dataset: Dataset) -> Tables:
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(
             f"Cannot load {hub_id} from the Hugging Face Hub: {error} Without internet, set "
-            f"ASSAY_DATA_DIR to a folder that holds {dataset.name}/train.jsonl.gz."
+            f"ASSAY_DATA_DIR to a folder that holds {dataset.name}/<split>.jsonl.gz."
         ) from None
 
     def table(split: str) -> Table:
         return Table(f"{hub_id} ({split})", from_dataset(splits[split]))
 
-    train, test = choose_splits(dataset, list(splits))
+    train, test = shelf.choose_splits(dataset, list(splits))
     names = getattr(splits[train].features.get(dataset.label), "names", ())
     return Tables(table(train), table(test) if test else None, class_order=names)
+
+
+def hub_origin(dataset: Dataset) -> str:
+    parts = (dataset.hub or dataset.name, dataset.config, dataset.revision)
+    return f"Hub: {' '.join(filter(None, parts))}"
