@@ -1,0 +1,1 @@
+"""Questions for language models: reading them, asking them, and reading the answers."""

@@ -1,0 +1,1 @@
+"""The mcq study: language models answer questions, and are compared on their answers."""

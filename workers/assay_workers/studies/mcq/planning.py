@@ -1,0 +1,101 @@
+"""From an mcq suite to a plan. Whatever is wrong with it is found here, before a run exists."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from assay_shared.artifacts import ArtifactStore
+from assay_shared.endpoint import Endpoint
+from assay_shared.errors import SuiteError, suggest, under
+from assay_shared.mcq_suite import McqSuite, QuestionSet, Reference
+from assay_shared.settings import Settings
+from assay_workers.data.hub import hub_origin
+from assay_workers.language_models.client import require_price
+from assay_workers.questions.reading import draw, hub_dataset, read_here
+from assay_workers.studies.mcq.plan import McqPlan, PlannedEntry, PlannedQuestions
+from assay_workers.studies.mcq.prepare import PrepareQuestions, store_questions
+
+Place = tuple[str | int, ...]
+
+
+def make_plan(suite: McqSuite, folder: Path, settings: Settings, store: ArtifactStore) -> McqPlan:
+    _refuse_repeats([one.name for one in suite.datasets], "datasets", "Rename one.")
+    _refuse_repeats([one.name for one in suite.models], "models", "Tell them apart with `as`.")
+    _check_grader(suite)
+    for place, endpoint in endpoints(suite):
+        with under(*place):
+            require_price(endpoint, suite.budget_usd)
+    references = []
+    for number, reference in enumerate(suite.references):
+        with under("references", number):
+            references.append(_resolve(reference, suite))
+    datasets = {}
+    for number, spec in enumerate(suite.datasets):
+        with under("datasets", number):
+            datasets[spec.name] = _plan_questions(spec, suite, folder, settings, store)
+    return McqPlan(
+        datasets=datasets,
+        entries=[
+            PlannedEntry(mode=mode, endpoint=endpoint)
+            for model in suite.models
+            for mode, endpoint in model.endpoints().items()
+        ],
+        grader=suite.grader,
+        references=references,
+        seed=suite.seed,
+        shuffle=suite.shuffle,
+    )
+
+
+def endpoints(suite: McqSuite) -> Iterator[tuple[Place, Endpoint]]:
+    yield from ((("models", number), model) for number, model in enumerate(suite.models))
+    if suite.grader:
+        yield ("grader",), suite.grader
+
+
+def _refuse_repeats(names: list[str], key: str, remedy: str) -> None:
+    for number, name in enumerate(names):
+        if name in names[:number]:
+            raise SuiteError(f"Two {key} are called {name!r}. {remedy}", key, number)
+
+
+def _check_grader(suite: McqSuite) -> None:
+    graded = [number for number, spec in enumerate(suite.datasets) if spec.rubric]
+    if graded and not suite.grader:
+        problem = "A rubric needs a model to grade by it. Name one as `grader`."
+        raise SuiteError(problem, "datasets", graded[0], "rubric")
+    if suite.grader and not graded:
+        raise SuiteError("No dataset names a `rubric` column to grade by.", "grader")
+    if suite.grader and suite.grader.batch:
+        raise SuiteError("A grader is asked directly. Leave `batch` out.", "grader", "batch")
+
+
+def _resolve(reference: Reference, suite: McqSuite) -> Reference:
+    _require(reference.dataset, [one.name for one in suite.datasets], "dataset")
+    models = {model.name: model for model in suite.models}
+    _require(reference.model, models, "model")
+    modes = list(models[reference.model].endpoints())
+    if reference.mode is None and len(modes) > 1:
+        raise SuiteError(f"Say which `mode` the score is for: {' or '.join(modes)}.")
+    _require(reference.mode or modes[0], modes, "mode")
+    return reference.model_copy(update={"mode": reference.mode or modes[0]})
+
+
+def _require(name: str, known: Collection[str], key: str) -> None:
+    if name not in known:
+        raise SuiteError(f"The suite runs no such {key}: {name!r}. {suggest(name, known)}", key)
+
+
+def _plan_questions(
+    spec: QuestionSet, suite: McqSuite, folder: Path, settings: Settings, store: ArtifactStore
+) -> PlannedQuestions:
+    spec = spec.model_copy(update={"sample": spec.sample or suite.sample})
+    tables = read_here(spec, folder, settings.data_dir)
+    drawn = tables and draw(tables, spec, suite.seed, shuffle=suite.shuffle)
+    prepare = PrepareQuestions(
+        serves=[spec.name],
+        source=store_questions(drawn, store) if drawn else spec,
+        seed=suite.seed,
+        shuffle=suite.shuffle,
+    )
+    origin = tables.train.name if tables else hub_origin(hub_dataset(spec))
+    return PlannedQuestions(origin=origin, prepare=prepare)

@@ -1,0 +1,96 @@
+"""The mcq study's report, from the ledger alone."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from assay_shared.artifacts import ArtifactStore
+from assay_shared.mcq_results import McqMethod, McqResults, QuestionSetResult, Spending
+from assay_shared.records import SCHEMA_VERSION
+from assay_shared.records.mcq import AnswerRecord, Entry, Mode, QuestionsRecord
+from assay_shared.records.run import RunStatus
+from assay_shared.records.usage import Usage, UsageRecord
+from assay_shared.results import Failure
+from assay_workers.fingerprint import versions
+from assay_workers.studies.mcq.answer import GRADING, answering
+from assay_workers.studies.mcq.plan import McqPlan, unit_name
+from assay_workers.studies.mcq.report.comparisons import compare
+from assay_workers.studies.mcq.report.render import render_markdown, render_page
+from assay_workers.studies.mcq.report.scores import against_references, macro_averages, score
+from assay_workers.studies.study import History, Report
+
+
+def build_report(history: History, _: ArtifactStore) -> Report:
+    results = _results(history)
+    texts = {
+        "results.json": results.model_dump_json(indent=1),
+        "REPORT.md": render_markdown(results),
+        "report.html": render_page(results),
+    }
+    return Report(results.status, {name: text.encode() for name, text in texts.items()})
+
+
+def _results(history: History) -> McqResults:
+    plan = McqPlan.model_validate(history.run.plan)
+    prepared = {record.dataset: record for record in history.of(QuestionsRecord)}
+    datasets = [prepared[name] for name in plan.datasets if name in prepared]
+    answers: dict[tuple[str, Entry], list[AnswerRecord]] = defaultdict(list)
+    for record in history.of(AnswerRecord):
+        answers[record.dataset, Entry(record.model, record.mode)].append(record)
+    waiting = {unit.name for unit in history.unfinished}
+    scores = [
+        score(
+            one,
+            entry,
+            answers[one.dataset, entry],
+            pending=unit_name(one.dataset, entry) in waiting,
+        )
+        for one in datasets
+        for entry in (planned.entry for planned in plan.entries)
+    ]
+    comparisons = compare(scores, answers)
+    status: RunStatus = "partial" if waiting or any(one.scored for one in scores) else "failed"
+    return McqResults(
+        schema_version=SCHEMA_VERSION,
+        run_id=history.run.id,
+        suite=history.run.suite,
+        tags=history.run.tags,
+        status=status if history.failures or waiting else "completed",
+        failures=[
+            Failure(unit=unit.name, state=unit.state, error=unit.error or "")
+            for unit in sorted(history.failures, key=lambda unit: unit.state)
+        ],
+        datasets=[
+            QuestionSetResult(
+                name=one.dataset,
+                origin=plan.datasets[one.dataset].origin,
+                kind=one.kind,
+                questions=one.questions,
+                available=one.available,
+                hash=one.table.partition(".")[0],
+                notes=one.notes,
+            )
+            for one in datasets
+        ],
+        scores=scores,
+        macro_average=list(macro_averages(scores)),
+        comparisons=[one for one in comparisons if one.model != one.baseline],
+        thinking=[one for one in comparisons if one.model == one.baseline],
+        references=list(against_references(plan.references, scores)),
+        spending=list(_spending(plan, history.of(UsageRecord))),
+        method=McqMethod(
+            shuffle=plan.shuffle,
+            seed=plan.seed,
+            grader=plan.grader.name if plan.grader else None,
+            versions=versions(),
+        ),
+    )
+
+
+def _spending(plan: McqPlan, records: list[UsageRecord]) -> Iterator[Spending]:
+    spenders: list[tuple[str, Mode | None]] = [planned.entry for planned in plan.entries]
+    if plan.grader:
+        spenders.append((plan.grader.name, None))
+    for model, mode in spenders:
+        purpose = answering(mode) if mode else GRADING
+        own = [one for one in records if (one.endpoint, one.purpose) == (model, purpose)]
+        yield Spending(model=model, mode=mode, usage=Usage.of(own))
