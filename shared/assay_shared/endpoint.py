@@ -4,13 +4,27 @@ import re
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
+from assay_shared.choice import Name
 from assay_shared.errors import suggest
 from assay_shared.validation import UserModel, wrong_at
 
 Provider = Literal["openai", "anthropic", "google"]
 Effort = Literal["minimal", "low", "medium", "high", "xhigh", "max"]
+
+OWN_ADDRESSES: dict[Provider, str] = {
+    "openai": "https://api.openai.com/v1",
+    "anthropic": "https://api.anthropic.com",
+    "google": "https://generativelanguage.googleapis.com",
+}
 
 _PROVIDERS: dict[str, Provider] = {
     "openai": "openai",
@@ -56,7 +70,7 @@ class Price(UserModel):
 
 class Endpoint(UserModel):
     model: str
-    shown_as: Annotated[str, Field(min_length=1, max_length=100)] | None = Field(None, alias="as")
+    shown_as: Name | None = Field(None, alias="as")
     base_url: Annotated[list[Address], Field(max_length=100)] = Field(default_factory=list)
     """Replicas of one model. With none, the provider's own address is used."""
     api_key_env: str | None = None
@@ -81,6 +95,15 @@ class Endpoint(UserModel):
     @property
     def model_name(self) -> str:
         return self.model.partition(":")[2]
+
+    @property
+    def is_compatible_server(self) -> bool:
+        """Such as vLLM, Ollama or llama.cpp: it speaks OpenAI's format, but is not OpenAI."""
+        return self.provider == "openai" and self.addresses != [OWN_ADDRESSES["openai"]]
+
+    @property
+    def addresses(self) -> list[str]:
+        return sorted(set(self.base_url)) or [OWN_ADDRESSES[self.provider]]
 
     @property
     def name(self) -> str:
@@ -113,7 +136,9 @@ class Endpoint(UserModel):
 
     @field_validator("thinking", "batch", mode="wrap")
     @classmethod
-    def _one_message_for_a_union(cls, given: Any, validate: Any, about: Any) -> Any:
+    def _one_message_for_a_union(
+        cls, given: Any, validate: ValidatorFunctionWrapHandler, about: ValidationInfo
+    ) -> Any:
         try:
             return validate(given)
         except ValueError:

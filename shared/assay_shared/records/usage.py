@@ -33,14 +33,21 @@ class _Call(Model):
     provider: Provider
     model: str
     unit: str
+    """Its id."""
 
 
 class UsageRecord(_Call):
-    """One attempt at a request, or one reuse of a reply that another run paid for."""
+    """One attempt at a request, or one reuse of a reply that another unit paid for."""
 
     record_type: Literal["usage"] = "usage"
+    request: str = ""
+    """A hash of what was asked, and of whom."""
     status: Outcome
     error: str | None = None
+    final: bool = True
+    """The request gets no further attempt, unless the run is resumed."""
+    resumes: int = 0
+    """How often the unit had been resumed."""
     answered_by: str | None = None
     tokens: Tokens = Tokens()
     cost_usd: float | None
@@ -65,8 +72,8 @@ class BatchRecord(_Call):
     requests: int
     job: str | None = None
     """The provider's id for it."""
-    artifact: str
-    """The requests as the provider takes them or, once collected, its raw output."""
+    artifact: str | None = None
+    """A prepared chunk's requests as the provider takes them, or a collected one's raw output."""
 
 
 ModelRecord = UsageRecord | BatchRecord

@@ -19,7 +19,7 @@ class Request:
     schema: dict[str, Any] | None = field(default=None, repr=False)
     """A JSON schema for an object. Some servers ignore it, so check the reply all the same."""
     max_output_tokens: int | None = None
-    """For the answer alone. Room for reasoning is added, unless the endpoint turns it off."""
+    """For the answer alone. Room is added for a model that may reason."""
 
 
 class Reply(Model):
@@ -35,7 +35,7 @@ class Reply(Model):
     latency_seconds: float | None = None
     """None in a batch."""
     reused: bool = False
-    """Another run paid for it, so here it costs nothing."""
+    """Another unit or an equal request paid for it, so here it costs nothing."""
     error: str | None = None
     """In Assay's own words, which hold no prompt, reply or key."""
 
@@ -53,4 +53,4 @@ class Estimate:
     min_cost_usd: float | None
     """The input alone. Both costs are None if the price is unknown."""
     max_cost_usd: float | None
-    """With every reply as long as it may be, and no retries."""
+    """With every prompt and reply at the most tokens that it could have, and no retries."""

@@ -1,0 +1,62 @@
+"""What the ledger knows of a unit's calls to language models."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import update
+from sqlmodel import col, select
+
+from assay_shared.ledger.ledger import Transaction
+from assay_shared.ledger.model_tables import Chunk, ChunkState
+from assay_shared.ledger.tables import StoredRecord, Unit
+from assay_shared.records import Record, parse_record
+from assay_shared.records.usage import UsageRecord
+
+OPEN: tuple[ChunkState, ...] = ("sending", "unanswered", "in_doubt", "submitted")
+
+
+def resumes_of(ledger: Transaction, unit: Unit) -> int:
+    return 0
+
+
+def calls_of(ledger: Transaction, unit: Unit) -> list[Record]:
+    """The usage and batch records of all the unit's attempts, oldest first."""
+    bodies = select(StoredRecord.body).where(
+        StoredRecord.run_id == unit.run_id,
+        col(StoredRecord.record_type).in_(("usage", "batch")),
+        col(StoredRecord.body)["unit"].as_string() == unit.id,
+    )
+    return list(map(parse_record, ledger.session.exec(bodies.order_by(col(StoredRecord.id)))))
+
+
+def write_usage(ledger: Transaction, unit: Unit, records: Sequence[UsageRecord]) -> None:
+    """They belong to the run, so they stand whatever becomes of the attempt."""
+    ledger.write(unit.run_id, records)
+
+
+def keep_current(ledger: Transaction, unit: Unit) -> bool:
+    """Whether this attempt still has the unit. If so, no other can until the transaction ends."""
+    current = select(Unit.id).where(
+        Unit.id == unit.id, Unit.attempt == unit.attempt, Unit.state == "running"
+    )
+    return ledger.session.exec(current.with_for_update(key_share=True)).first() is not None
+
+
+def chunks_of(ledger: Transaction, unit: Unit, scope: str) -> Sequence[Chunk]:
+    chosen = select(Chunk).where(
+        Chunk.run_id == unit.run_id, Chunk.unit_id == unit.id, Chunk.scope == scope
+    )
+    return ledger.session.exec(chosen.order_by(col(Chunk.created_at))).all()
+
+
+def open_chunks(ledger: Transaction, run_id: str) -> Sequence[Chunk]:
+    """Those whose jobs may still be running, or have ended and were never collected."""
+    chosen = select(Chunk).where(Chunk.run_id == run_id, col(Chunk.state).in_(OPEN))
+    return ledger.session.exec(chosen.order_by(col(Chunk.created_at))).all()
+
+
+def move(ledger: Transaction, chunk: Chunk, state: ChunkState, resumes: int) -> bool:
+    """Set a chunk's state and save its job, unless another attempt has moved it meanwhile."""
+    unmoved = update(Chunk).where(col(Chunk.id) == chunk.id, col(Chunk.state) == chunk.state)
+    moved = ledger.session.exec(unmoved.values(state=state, job=chunk.job, resumes=resumes))
+    chunk.state, chunk.resumes = state, resumes
+    return bool(moved.rowcount)
