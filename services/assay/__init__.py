@@ -13,7 +13,8 @@ from assay_shared.errors import AssayError, InputError
 if TYPE_CHECKING:
     from assay.checking import Checked, check
     from assay.cleaning import Cleaned, clean
-    from assay.coordinator import Outcome
+    from assay.managing import resume
+    from assay.outcome import Outcome
     from assay.submitting import submit
     from assay_shared.results import Results
 
@@ -26,6 +27,7 @@ __all__ = [
     "Results",
     "check",
     "clean",
+    "resume",
     "submit",
 ]
 
@@ -35,8 +37,9 @@ _MODULES = {
     "check": "checking",
     "Cleaned": "cleaning",
     "clean": "cleaning",
-    "Outcome": "coordinator",
-    "Results": "coordinator",
+    "Outcome": "outcome",
+    "Results": "outcome",
+    "resume": "managing",
     "submit": "submitting",
 }
 

@@ -7,9 +7,11 @@ from pathlib import Path
 import polars as pl
 
 from assay.cleaning import Cleaned
-from assay.coordinator import Coordinator, OnProgress, Outcome
+from assay.coordinator import Coordinator, OnProgress
 from assay.implied_suite import CLEANER, ImpliedSuite
 from assay.inputs import Data, location_of, refuse_to_replace
+from assay.launch import Launch
+from assay.outcome import Outcome
 from assay_shared.choice import Choice
 from assay_shared.errors import InputError
 from assay_shared.records.cleaning import DatasetRecord, DisputeRecord
@@ -18,7 +20,7 @@ from assay_shared.suite import Dataset
 from assay_workers.cleaners.whole_file import clean_whole_file
 from assay_workers.data.guess import Columns
 from assay_workers.data.tables import Table
-from assay_workers.execution.advance import read_history
+from assay_workers.execution.reporting import read_history
 from assay_workers.execution.site import Site
 from assay_workers.files.storage import ending
 from assay_workers.files.write import encode_table
@@ -87,7 +89,7 @@ def check(
     table = implied.tables.train
     if not implied.version:
         _require_room_to_clean(table.rows.get_column(implied.columns.label))
-    coordinator = Coordinator(table.name, output)
+    coordinator = Coordinator.new(table.name, output)
     folder = coordinator.folder
     suite, files = implied.suite(folder.path), implied.files(folder.path)
 
@@ -97,9 +99,10 @@ def check(
     refuse_to_replace(list(inputs.values()), [str(folder.path / name) for name in names])
 
     cleaned = None
-    with coordinator.open_site() as site:
+    with Site.opened(coordinator.settings) as site:
         plan = make_plan(suite, lambda _: implied.tables, site.store)
-        outcome = coordinator.run(site, suite, plan, on_progress)
+        coordinator.create(site, suite, plan, Launch(by_check=True))
+        outcome = coordinator.follow(site, on_progress)
         if not outcome.results.datasets:
             raise InputError(outcome.results.failures[0].error)
         if outcome.ok and not implied.version:
@@ -136,8 +139,7 @@ def _cleaned_ending(data: Data, rows: pl.DataFrame) -> str:
 
 def _clean(site: Site, run_id: str, table: Table, dataset: Dataset) -> Cleaned:
     """The run has cleaned the whole file already if it held rows out, to hear which it disputes."""
-    with site.ledger.transaction() as ledger:
-        history = read_history(ledger, ledger.run(run_id))
+    history = read_history(site, run_id)
     [facts], disputes = history.of(DatasetRecord), history.of(DisputeRecord)
     labelled = site.store.get_table(facts.train.file)
     if disputes and disputes[0].decisions:

@@ -2,17 +2,20 @@
 
 import atexit
 import gc
+import logging
 import os
 import sys
+import threading
 
 import typer
 
 from assay import terminal
-from assay.commands.fleet import down, up, worker
+from assay.commands.fleet import doctor, down, up, worker
 from assay.commands.flower import flower
-from assay.commands.options import BAD_INPUT, FAILED, INTERRUPTED
+from assay.commands.options import BAD_INPUT, FAILED
 from assay.commands.own_file import check, clean
 from assay.commands.prune import prune
+from assay.commands.runs import cancel, report, resume, runs, status
 from assay.commands.submit import rows, submit
 from assay_shared.errors import AssayError, InputError, ServiceError
 
@@ -29,7 +32,8 @@ fleet = typer.Typer(
 app.add_typer(fleet, name="fleet")
 
 
-for command in (check, clean, submit, rows, prune, worker, flower):
+_RUN_COMMANDS = (submit, runs, status, resume, cancel, report, rows, prune)
+for command in (check, clean, *_RUN_COMMANDS, doctor, worker, flower):
     app.command()(command)
 for command in (up, down):
     fleet.command()(command)
@@ -42,12 +46,16 @@ def main() -> None:
     atexit.register(gc.freeze)
     # Units are the parallelism. BLAS's own threads would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if logging.lastResort:
+        logging.lastResort.setFormatter(terminal.InertFormatter())
     try:
         app()
     except AssayError as error:
         terminal.say(f"Error: {error}", style="red", to_stderr=True)
         sys.exit(BAD_INPUT if isinstance(error, InputError | ServiceError) else FAILED)
     except SystemExit as ending:
-        if ending.code == INTERRUPTED:
-            os._exit(INTERRUPTED)  # Python would wait for kernels, which cannot be interrupted.
+        # Python would wait for abandoned units, whose kernels cannot be interrupted.
+        if any(thread.name.startswith("assay") for thread in threading.enumerate()):
+            sys.stdout.flush()
+            os._exit(int(ending.code or 0))
         raise

@@ -1,9 +1,7 @@
-"""Starting a run, here or on a fleet, and collecting its report."""
+"""Starting a run, here or on a fleet, and following it to its report."""
 
-import json
 import logging
 import secrets
-import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -11,21 +9,21 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from assay.display import outcome_html, outcome_text
-from assay.output import MEASUREMENTS, OutputFolder
-from assay_shared.errors import AssayError
-from assay_shared.ledger.tables import Run
-from assay_shared.records import Envelope
-from assay_shared.results import Results
+from assay.driving import drive, hand_over, require_driver
+from assay.launch import Launch
+from assay.outcome import Outcome, collect
+from assay.output import OutputFolder
+from assay.standing import stalls
+from assay_shared.errors import ServiceError
+from assay_shared.ledger.presence import live_workers
+from assay_shared.ledger.tables import UNFINISHED, Run
 from assay_shared.settings import Settings
-from assay_shared.suite import Suite
-from assay_workers.execution import embedded
+from assay_shared.suite import BaseSuite, Policy
+from assay_shared.validation import Model
+from assay_workers.devices import visible_gpus
 from assay_workers.execution.site import Site
 from assay_workers.fingerprint import SOURCE
 from assay_workers.report.formats import file_name
-from assay_workers.studies.cleaning.plan import Plan
-
-_PATIENCE_SECONDS = 10
 
 _log = logging.getLogger(__name__)
 
@@ -39,105 +37,106 @@ class Progress(NamedTuple):
 OnProgress = Callable[[Progress], None]
 
 
-@dataclass(frozen=True, repr=False)
-class Outcome:
-    """A run that has ended."""
-
-    results: Results
-    folder: Path
-
-    @property
-    def ok(self) -> bool:
-        """No unit failed, and neither did the gate."""
-        gate = self.results.gate
-        return self.results.status == "completed" and (gate is None or gate.passed)
-
-    def __repr__(self) -> str:
-        return outcome_text(self.results, self._closing_lines())
-
-    def _repr_html_(self) -> str:
-        return outcome_html(self.results, self._closing_lines())
-
-    def _closing_lines(self) -> list[str]:
-        return [f"Report: {self.folder / 'report.html'}"]
+def default_folder(name: str, run_id: str) -> Path:
+    return Path("assay-output", f"{file_name(Path(name).stem.lower())}-{run_id}")
 
 
+@dataclass(frozen=True)
 class Coordinator:
     """Of one run."""
 
-    def __init__(self, name: str, output: str | Path | None) -> None:
-        self.settings = Settings.read()
-        if self.settings.broker_url:
-            self.settings.broker()
-        self.run_id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
-        default = Path("assay-output", f"{file_name(Path(name).stem.lower())}-{self.run_id}")
-        self.folder = OutputFolder(Path(output).expanduser() if output else default)
+    settings: Settings
+    run_id: str
+    folder: OutputFolder
 
-    @contextmanager
-    def open_site(self) -> Iterator[Site]:
-        site = Site.open(self.settings)
-        with closing(site.ledger):
-            yield site
+    @classmethod
+    def new(cls, name: str, output: str | Path | None) -> "Coordinator":
+        settings = Settings.read()
+        if settings.broker_url:
+            settings.broker()
+        run_id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+        folder = Path(output).expanduser() if output else default_folder(name, run_id)
+        return cls(settings, run_id, OutputFolder(folder))
 
-    def run(self, site: Site, suite: Suite, plan: Plan, on_progress: OnProgress | None) -> Outcome:
-        ticks = self._drive(site)
+    def create(self, site: Site, suite: BaseSuite, plan: Model, launch: Launch) -> None:
+        require_driver(on_fleet=site.is_fleet)
+        site.store.mark(self.run_id)
+        gpus = 0 if site.is_fleet else len(visible_gpus())
         with site.ledger.transaction() as ledger:
-            stored = plan.model_dump(mode="json")
+            if site.is_fleet:
+                workers = live_workers(ledger)
+                gpus = sum(one.processes for one in workers if one.gpus and one.code == SOURCE)
             run = Run(
                 id=self.run_id,
                 suite=suite.suite,
-                study=suite.study,
+                study=dict(suite)["study"],
                 code=SOURCE,
                 tags=suite.tags,
-                plan=stored,
+                plan=plan.model_dump(mode="json"),
+                policy=suite.model_dump(mode="json", include=set(Policy.model_fields)),
+                launch=launch.model_dump(mode="json"),
+                on_fleet=site.is_fleet,
+                gpus=gpus,
                 created_at=ledger.now,
             )
             ledger.add([run])
-        with closing(ticks):
-            self._follow(site, ticks, on_progress)
-        return self._collect(site)
 
-    def _drive(self, site: Site) -> Generator[None, None, None]:
-        if not site.is_fleet:
-            return embedded.drive(site, self.run_id, self.settings.cores())
-
-        from assay_workers.execution import celery_app
-
-        celery_app.require_broker()
-        return celery_app.drive(self.run_id)
-
-    def _follow(self, site: Site, ticks: Iterator[None], on_progress: OnProgress | None) -> None:
-        warn_at = time.monotonic() + _PATIENCE_SECONDS
-        for _ in ticks:
-            with site.ledger.transaction() as ledger:
-                stage, status = ledger.standing(self.run_id)
-                counts = ledger.count_units(self.run_id, stage)
-            if status:
-                return
-            if stage is None and time.monotonic() > warn_at:
-                _log.warning(
-                    "No worker has taken the run yet. Start one with: assay worker --pool cpu"
-                )
-                warn_at = float("inf")
-            if on_progress:
-                ended = counts.total() - counts["pending"] - counts["running"]
-                on_progress(Progress(stage, ended, counts.total()))
-
-    def _collect(self, site: Site) -> Outcome:
+    def detach(self, site: Site) -> None:
+        """Have the run go on without this process."""
+        run = self._run(site)
+        hand_over(site, self.settings, run)
         with site.ledger.transaction() as ledger:
-            run, records = ledger.run(self.run_id), ledger.records(self.run_id)
-        if run.error:
-            raise AssayError(f"Run {run.id} failed. {run.error}")
-        lines = []
-        for record in records:
-            envelope = Envelope(
-                schema_version=record.schema_version, run_id=run.id, tags=run.tags, time=record.time
-            )
-            lines.append(json.dumps(envelope.model_dump(mode="json") | record.body) + "\n")
-        files = {name: site.store.get(artifact) for name, artifact in run.report.items()}
-        results = Results.model_validate_json(files["results.json"])
-        for name in results.review_files:
-            if not self.folder.may_write(name):  # It holds the answers that were asked for.
-                del files[name]
-        self.folder.write([*files.items(), (MEASUREMENTS, "".join(lines).encode())])
-        return Outcome(results, self.folder.path)
+            for stall in stalls(ledger, run, ledger.census(run.id)):
+                _log.warning(stall)
+
+    def follow(self, site: Site, on_progress: OnProgress | None) -> Outcome:
+        """See the run to its end, and write its output folder."""
+        run = self._run(site)
+        if not run.status:
+            with _saying_how_to_go_on(run), closing(drive(site, self.settings, run)) as ticks:
+                self._watch(site, ticks, on_progress)
+        return collect(site, self.run_id, self.folder)
+
+    def _watch(
+        self, site: Site, ticks: Generator[None, None, None], on_progress: OnProgress | None
+    ) -> None:
+        said: set[str] = set()
+        shown_early = False
+        for _ in ticks:
+            try:
+                with site.ledger.transaction() as ledger:
+                    run, census = ledger.run(self.run_id, plan=False), ledger.census(self.run_id)
+                    notices = stalls(ledger, run, census)
+            except ServiceError:
+                if not site.is_fleet:
+                    raise
+                notices = ["The ledger cannot be reached. The run goes on when it is back."]
+            else:
+                if run.status:
+                    return
+                if run.report and not shown_early:
+                    shown_early, early = True, collect(site, self.run_id, self.folder)
+                    notices.append(f"{early!r}\nThe rest waits for a provider.")
+                if on_progress:
+                    units = census.of(stage=run.stage)
+                    left = census.of(*UNFINISHED, stage=run.stage)
+                    on_progress(Progress(run.stage, units - left, units))
+            for notice in notices:
+                if notice not in said:
+                    _log.warning("%s", notice)
+            said = set(notices)
+
+    def _run(self, site: Site) -> Run:
+        with site.ledger.transaction() as ledger:
+            return ledger.run(self.run_id, plan=False)
+
+
+@contextmanager
+def _saying_how_to_go_on(run: Run) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        if run.on_fleet:
+            _log.warning("The run goes on. To stop it: assay cancel %s", run.id)
+        _log.warning("%s", Launch.model_validate(run.launch).how_to_go_on(run.id))
+        raise

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import filterfalse
@@ -39,6 +40,11 @@ class OutputFolder:
                 "which replaces only files that Assay wrote."
             )
         self._require_ours([*_REPORT_FILES, *also])
+
+    def holds_run(self, run_id: str) -> bool:
+        with suppress(OSError, ValueError):
+            return f'"run_id": "{run_id}"' in (self.path / "results.json").read_text()
+        return False
 
     def write(self, files: Iterable[tuple[str, bytes]]) -> None:
         try:

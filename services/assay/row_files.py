@@ -1,17 +1,15 @@
 """A run's rows as files: what each arm trained on, what was changed, and what was predicted."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 
 import polars as pl
 
+from assay.managing import opened
 from assay.output import OutputFolder
 from assay_shared.errors import InputError
-from assay_shared.settings import Settings
 from assay_workers.data.draws import changes, expand
-from assay_workers.execution.advance import read_history
-from assay_workers.execution.site import Site
+from assay_workers.execution.reporting import read_history
 from assay_workers.files.write import check_writable, encode_table
 from assay_workers.report.formats import file_name
 from assay_workers.report.measured import Measured
@@ -23,9 +21,8 @@ def write_row_files(
     check_writable(f"rows.{ending}")
     folder = OutputFolder(output)
     folder.require_free(overwrite=overwrite)
-    site = Site.open(Settings.read())
-    with closing(site.ledger), site.ledger.transaction() as ledger:
-        history = read_history(ledger, ledger.run(run_id))
+    with opened(run_id) as (_, site, run):
+        history = read_history(site, run.id)
     measured = Measured(history, site.store)
     if not any(seed in (None, *draws) for draws in measured.draws.values()):
         raise InputError(f"Run {run_id} has no rows{'' if seed is None else f' for seed {seed}'}.")

@@ -6,18 +6,21 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from assay.coordinator import Coordinator, OnProgress, Outcome
+from assay.coordinator import Coordinator, OnProgress
+from assay.launch import Launch
+from assay.outcome import Outcome
 from assay.preview import Preview, preview
 from assay.search_path import importable
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.choice import Choice
 from assay_shared.errors import SuiteError
 from assay_shared.settings import Settings
-from assay_shared.suite import Dataset, Suite
+from assay_shared.suite import Dataset, Suite, Trace
 from assay_shared.suite_file import SuiteFile
 from assay_workers.data.local import read_local
 from assay_workers.data.tables import Tables
 from assay_workers.execution.run_unit import NO_IMPORT_PATHS
+from assay_workers.execution.site import Site
 from assay_workers.studies.cleaning.choices import Place
 from assay_workers.studies.cleaning.plan import Plan
 from assay_workers.studies.cleaning.planning import make_plan
@@ -28,23 +31,37 @@ def submit(
     *,
     output: str | Path | None = None,
     overwrite: bool = False,
+    fail_fast: bool = False,
+    trace: Trace | None = None,
     on_progress: OnProgress | None = None,
 ) -> Outcome:
     """Run a suite to its end, and write its report to `output` or a new folder in assay-output/.
 
     Bad input raises InputError before anything runs. A unit that fails does not raise: see `ok`.
     """
+    with created(Path(suite), output, overwrite, fail_fast, trace) as (coordinator, site):
+        return coordinator.follow(site, on_progress)
+
+
+@contextmanager
+def created(
+    path: Path, output: str | Path | None, overwrite: bool, fail_fast: bool, trace: Trace | None
+) -> Iterator[tuple[Coordinator, Site]]:
+    """A suite's run, in the ledger but not yet started."""
     with (
-        _opened(Path(suite), output, overwrite) as (parsed, coordinator),
-        coordinator.open_site() as site,
+        _opened(path, output, overwrite) as (suite, coordinator, launch),
+        Site.opened(coordinator.settings) as site,
     ):
-        plan = _plan(parsed, Path(suite).parent, coordinator.settings, site.store)
-        return coordinator.run(site, parsed, plan, on_progress)
+        flags = {"fail_fast": fail_fast or suite.fail_fast, "trace": trace or suite.trace}
+        suite = suite.model_copy(update=flags)
+        plan = _plan(suite, path.parent, coordinator.settings, site.store)
+        coordinator.create(site, suite, plan, launch)
+        yield coordinator, site
 
 
 def dry_run(suite: Path, *, output: Path | None = None, overwrite: bool = False) -> Preview:
     """Check all that can be checked without a download, and write nothing."""
-    with _opened(suite, output, overwrite) as (parsed, coordinator):
+    with _opened(suite, output, overwrite) as (parsed, coordinator, _):
         store = ArtifactStore("memory://assay-dry-run")
         plan = _plan(parsed, suite.parent, coordinator.settings, store)
         return preview(parsed, plan, store, on_fleet=coordinator.settings.broker_url is not None)
@@ -53,15 +70,20 @@ def dry_run(suite: Path, *, output: Path | None = None, overwrite: bool = False)
 @contextmanager
 def _opened(
     path: Path, output: str | Path | None, overwrite: bool
-) -> Iterator[tuple[Suite, Coordinator]]:
+) -> Iterator[tuple[Suite, Coordinator, Launch]]:
     with SuiteFile.read(path).suite() as suite:
-        coordinator = Coordinator(suite.suite, output)
+        coordinator = Coordinator.new(suite.suite, output)
         coordinator.folder.require_free(overwrite=overwrite)
         place = next(_import_paths(suite), None)
         if place and coordinator.settings.broker_url:
             raise SuiteError(NO_IMPORT_PATHS, *place)
-        with importable([path.parent, Path()] if place else []):
-            yield suite, coordinator
+        launch = Launch(
+            output=coordinator.folder.path.absolute(),
+            overwrite=overwrite,
+            import_from=[path.parent.resolve(), Path.cwd()] if place else [],
+        )
+        with importable(launch.import_from):
+            yield suite, coordinator, launch
 
 
 def _plan(suite: Suite, folder: Path, settings: Settings, store: ArtifactStore) -> Plan:

@@ -1,6 +1,8 @@
 """What the commands print. Users' text is never read as markup or as control codes."""
 
+import logging
 import re
+import signal
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -10,7 +12,8 @@ from rich.text import Text
 
 if TYPE_CHECKING:
     from assay.checking import Checked
-    from assay.coordinator import OnProgress, Outcome, Progress
+    from assay.coordinator import OnProgress, Progress
+    from assay.outcome import Outcome
     from assay.preview import Preview
     from assay_shared.results import Results
 
@@ -20,6 +23,11 @@ _MOST_FAILURES = 10
 _INDENT = 15
 
 
+class InertFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return _text(super().format(record)).plain
+
+
 def say(*lines: str, style: str = "", to_stderr: bool = False) -> None:
     for line in lines:
         Console(stderr=to_stderr, soft_wrap=True).print(_text(line, style))
@@ -27,6 +35,8 @@ def say(*lines: str, style: str = "", to_stderr: bool = False) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator["OnProgress | None"]:
+    """For as long as a run is followed, which closing the terminal does not end."""
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
     console = Console(stderr=True)
     if not console.is_terminal:
         yield None
@@ -58,9 +68,9 @@ def show_outcome(outcome: "Outcome") -> None:
     for dataset in results.datasets:
         say(*(f"{dataset.name}: {note}" for note in dataset.notes))
     scores = tables.scores(results)
-    _show_table(scores.header[:-2], [row[:-2] for row in scores.rows], scores.names)
+    show_table(scores.header[:-2], [row[:-2] for row in scores.rows], scores.names)
     for table in (tables.summary(results), tables.leakage(results)):
-        _show_table(table.header, table.rows, table.names)
+        show_table(table.header, table.rows, table.names)
     _show_verdicts(results)
     if reused := sum(arm.reused_fits for arm in results.arms):
         fits = sum(len(arm.seeds) for arm in results.arms)
@@ -95,7 +105,7 @@ def show_preview(preview: "Preview") -> None:
         [arm.dataset, arm.defects, arm.cleaner, arm.probe, str(len(arm.seeds))]
         for arm in preview.arms
     ]
-    _show_table(["dataset", "defects", "cleaner", "probe", "seeds"], rows, names=4)
+    show_table(["dataset", "defects", "cleaner", "probe", "seeds"], rows, names=4)
     say(
         f"{preview.draws:,} draws and {preview.fits:,} fits would run on {preview.runs_on}.",
         "Nothing was written.",
@@ -127,7 +137,7 @@ def _show_hanging(lead: Text, body: Text) -> None:
         lead = Text()
 
 
-def _show_table(header: Iterable[str], rows: list[list[str]], names: int) -> None:
+def show_table(header: Iterable[str], rows: list[list[str]], names: int) -> None:
     from rich import box
     from rich.table import Table
 

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from assay_shared.errors import InputError
 
 MODULES = {
-    "fleet": ("celery", "redis", "psycopg", "flower", "psutil"),
+    "fleet": ("celery", "redis", "psycopg", "flower", "psutil", "pythonjsonlogger"),
     "embeddings": ("sentence_transformers", "torch"),
     "gpu": ("torch", "transformers"),
     "llm": ("pydantic_ai", "genai_prices", "openai", "anthropic"),
@@ -13,9 +13,13 @@ MODULES = {
 }
 
 
+def installed(extra: str) -> bool:
+    """Found without importing anything."""
+    return all(map(find_spec, MODULES[extra]))
+
+
 def require(extra: str, purpose: str) -> None:
-    """Refuse, without importing anything, if an extra is not installed."""
-    if not all(map(find_spec, MODULES[extra])):
+    if not installed(extra):
         raise InputError(
             f"{purpose} needs the {extra!r} extra. "
             f"Install it from Assay's folder with: pip install '.[{extra}]'"

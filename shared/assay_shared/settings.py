@@ -2,12 +2,15 @@
 
 import os
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import PositiveInt, SecretStr, ValidationError
+from pydantic import Field, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from assay_shared.errors import InputError
 from assay_shared.extras import require
+
+DEFAULT_LEASE_SECONDS = 60
 
 
 class Settings(BaseSettings):
@@ -19,6 +22,7 @@ class Settings(BaseSettings):
     artifacts_url: SecretStr | None = None
     data_dir: Path | None = None
     threads: PositiveInt | None = None
+    lease_seconds: Annotated[float, Field(ge=1, le=86_400)] = DEFAULT_LEASE_SECONDS
 
     @classmethod
     def read(cls) -> "Settings":
@@ -51,14 +55,17 @@ class Settings(BaseSettings):
     def database(self) -> str:
         if self.database_url:
             return self.database_url.get_secret_value()
-        return f"sqlite:///{self._private_home() / 'ledger.sqlite'}"
+        return f"sqlite:///{self.private_home() / 'ledger.sqlite'}"
 
     def artifacts(self) -> str:
         if self.artifacts_url:
             return self.artifacts_url.get_secret_value()
-        return str(self._private_home() / "artifacts")
+        return str(self.private_home() / "artifacts")
 
-    def _private_home(self) -> Path:
+    def private_home(self) -> Path:
         home = self.home.expanduser().resolve()
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)  # Artifacts hold users' text.
+        try:
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)  # Artifacts hold users' text.
+        except OSError as error:
+            raise InputError(f"Cannot use {self.home} as ASSAY_HOME: {error.strerror}.") from None
         return home

@@ -84,7 +84,7 @@ def test_the_fleet_and_one_machine_give_identical_metrics(fleet, tmp_path):
     assert distributed["comparisons"] == embedded["comparisons"]
     assert len(records(tmp_path / "fleet")) == len(records(tmp_path / "embedded"))
     with psycopg.connect(fleet.settings["ASSAY_DATABASE_URL"]) as database:
-        query = "SELECT count(DISTINCT worker) FROM units WHERE run_id = %s"
+        query = "SELECT count(DISTINCT worker) FROM attempts WHERE run_id = %s"
         assert database.execute(query, [distributed["run_id"]]).fetchone() == (2,)
 
     search = b"draw=1&start=0&length=999&search[value]="

@@ -12,7 +12,7 @@ from assay_shared.ledger.tables import Unit
 from assay_shared.records import Record
 from assay_shared.suite import Policy
 
-CPU = ("cpu",)
+CPU: tuple[str, ...] = ("cpu",)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from assay import terminal
+from assay.commands.options import FAILED, Json
 from assay_shared.extras import require
 
 if TYPE_CHECKING:
@@ -19,17 +20,42 @@ FleetFolder = Annotated[
 def worker(
     pool: Literal["cpu", "gpu", "audit"] = "cpu",
     concurrency: Annotated[
-        int | None, typer.Option(min=1, help="[default: a process a core; 1 for gpu]")
+        int | None, typer.Option(min=1, help="[default: a process a core, or a GPU; 4 for audit]")
     ] = None,
+    gpus_per_worker: Annotated[
+        int | None, typer.Option(min=1, help="For models too large for one GPU.")
+    ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Start none; fail unless one is alive on this host.")
+    ] = False,
 ) -> None:
     """Take a pool's units from the fleet."""
-    from assay.fleet.worker import run_worker
+    from assay.fleet.worker import require_live_worker, run_worker
 
-    run_worker(pool, concurrency)
+    if check:
+        require_live_worker(pool)
+    else:
+        run_worker(pool, concurrency, gpus_per_worker)
+
+
+def doctor(json: Json = False) -> None:
+    """Check the broker, the database, the store and the workers."""
+    from pydantic_core import to_json
+
+    from assay.doctor import examine
+
+    findings = examine()
+    if json:
+        print(to_json(findings, indent=1).decode())
+    else:
+        rows = [[one.subject, one.grade, one.detail] for one in findings]
+        terminal.show_table(["what", "state", "detail"], rows, names=3)
+    raise typer.Exit(FAILED if any(one.grade == "problem" for one in findings) else 0)
 
 
 def up(
-    folder: FleetFolder = Path(".fleet"), workers: Annotated[int, typer.Option(min=1)] = 1
+    folder: FleetFolder = Path(".fleet"),
+    workers: Annotated[int, typer.Option(min=1, help="Of the cpu pool.")] = 1,
 ) -> None:
     """Start Redis, Postgres, workers and Flower, on loopback."""
     local = _local_fleet(folder)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+FAILED, BAD_INPUT = 1, 2
 
 RunId = Annotated[
     str, typer.Argument(metavar="RUN", help="A run's id, or enough of its end; or 'last'.")

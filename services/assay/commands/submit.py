@@ -1,13 +1,16 @@
 """Commands that run a suite and write what it found."""
 
+from json import dumps
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-import assay
 from assay import terminal
-from assay.commands.options import FAILED, Output, Overwrite
+from assay.commands.options import FAILED, Output, Overwrite, RunId
+
+if TYPE_CHECKING:
+    from assay.outcome import Outcome
 
 
 def submit(
@@ -22,19 +25,47 @@ def submit(
     json: Annotated[
         bool, typer.Option("--json", help="Print the results, or the plan, as JSON.")
     ] = False,
+    detach: Annotated[
+        bool, typer.Option("--detach", help="Start it, print its id, and do not wait.")
+    ] = False,
+    fail_fast: Annotated[
+        bool, typer.Option("--fail-fast", help="Skip all that is left once a unit has failed.")
+    ] = False,
+    trace: Annotated[
+        Literal["last_message", "all_messages"] | None,
+        typer.Option(help="Keep prompts and replies, in a file that only you can read."),
+    ] = None,
 ) -> None:
     """Run a suite, here or on the fleet, and write its report."""
-    if dry_run:
-        from assay import submitting
+    from assay import submitting
 
+    if dry_run:
         preview = submitting.dry_run(suite, output=output, overwrite=overwrite)
         if json:
             print(preview.model_dump_json(indent=1))
         else:
             terminal.show_preview(preview)
-        return
-    with terminal.progress_bar() as on_progress:
-        outcome = assay.submit(suite, output=output, overwrite=overwrite, on_progress=on_progress)
+    elif detach:
+        with submitting.created(suite, output, overwrite, fail_fast, trace) as (coordinator, site):
+            coordinator.detach(site)
+        run_id = coordinator.run_id
+        print(dumps({"run_id": run_id}) if json else run_id)
+        advice = f"`assay status {run_id}` follows it, and `assay report {run_id}` has its report."
+        terminal.say(advice, style="dim", to_stderr=True)
+    else:
+        with terminal.progress_bar() as on_progress:
+            outcome = submitting.submit(
+                suite,
+                output=output,
+                overwrite=overwrite,
+                fail_fast=fail_fast,
+                trace=trace,
+                on_progress=on_progress,
+            )
+        show(outcome, json)
+
+
+def show(outcome: "Outcome", json: bool) -> None:
     if json:
         print(outcome.results.model_dump_json(indent=1))
     else:
@@ -43,7 +74,7 @@ def submit(
 
 
 def rows(
-    run: Annotated[str, typer.Argument(metavar="RUN", help="A run's id.")],
+    run: RunId,
     output: Annotated[Path, typer.Option(metavar="DIR")],
     format: Literal["csv", "jsonl", "parquet"] = "csv",
     seed: Annotated[int | None, typer.Option(help="[default: every seed]")] = None,

@@ -1,4 +1,4 @@
-"""A whole fleet on this machine: Redis, Postgres, CPU workers and Flower."""
+"""A whole fleet on this machine: Redis, Postgres, workers and Flower."""
 
 import os
 import secrets
@@ -8,10 +8,13 @@ from pathlib import Path
 
 from assay.fleet.processes import LOOPBACK, Processes, free_port, listening
 from assay.fleet.servers import find_binary, start_postgres, start_redis
+from assay_shared.extras import installed
 from assay_shared.settings import Settings
 
 _FLOWER_PORT = 5555
-_CELERY = (sys.executable, "-P", "-m", "celery", "--app=assay_workers.execution.celery_app")
+_ASSAY = (sys.executable, "-P", "-m", "assay")
+_EXTRAS = {"gpu": "gpu", "audit": "llm"}
+"""A pool has a worker only if what its units need is installed."""
 
 
 class LocalFleet:
@@ -53,15 +56,14 @@ class LocalFleet:
         }
         environment = os.environ | settings
         share = {"ASSAY_THREADS": str(max(Settings.read().cores() // workers, 1))}
-        names = [f"worker-{number}" for number in range(1, workers + 1)]
-        for name in names:
-            command = [sys.executable, "-P", "-m", "assay", "worker", "--pool=cpu"]
-            self._processes.start(name, command, env=environment | share)
-        for name in names:  # Flower asks the workers about themselves only when it starts.
+        pools = {f"cpu-{number}": ("cpu", share) for number in range(1, workers + 1)}
+        pools |= {pool: (pool, {}) for pool, extra in _EXTRAS.items() if installed(extra)}
+        for name, (pool, own) in pools.items():
+            self._processes.start(name, [*_ASSAY, "worker", "--pool", pool], env=environment | own)
+        for name in pools:  # Flower asks the workers about themselves only when it starts.
             self._processes.wait_for_line(" ready.", name)
         port = free_port(_FLOWER_PORT)
-        flower = ["flower", f"--address={LOOPBACK}", f"--port={port}", "--read-only"]
-        self._processes.start("flower", [*_CELERY, *flower], env=environment)
+        self._processes.start("flower", [*_ASSAY, "flower", f"--port={port}"], env=environment)
         self._processes.wait_until(lambda: listening(port), "flower")
         lines = [f"export {name}={shlex.quote(value)}\n" for name, value in settings.items()]
         self.settings_file.write_text("".join(lines))

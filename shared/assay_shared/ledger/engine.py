@@ -1,9 +1,12 @@
 """Opening the database, and bringing its tables up to date."""
 
+import math
 import sqlite3
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import (
+    URL,
     Connection,
     Engine,
     create_engine,
@@ -24,7 +27,7 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 _MIGRATION_LOCK = 0x61737361  # Any number that every process agrees on.
 
 
-def open_engine(address: str) -> Engine:
+def open_engine(address: str, lease_seconds: float) -> Engine:
     try:
         url = make_url(address)
     except (ArgumentError, ValueError):
@@ -37,13 +40,33 @@ def open_engine(address: str) -> Engine:
         return engine
     if url and url.get_backend_name() in ("postgresql", "postgres"):
         require("fleet", "A ledger in Postgres")
-        return create_engine(
-            url.set(drivername="postgresql+psycopg"),
-            connect_args={"connect_timeout": 10},
-            pool_pre_ping=True,
-            hide_parameters=True,
-        )
+        return _postgres_engine(url, lease_seconds)
     raise InputError("ASSAY_DATABASE_URL must look like postgresql://user:password@host/database.")
+
+
+def _postgres_engine(url: URL, lease_seconds: float) -> Engine:
+    """Neither side waits for a silent other for longer than a lease."""
+    milliseconds = round(lease_seconds * 1000)
+    probe_seconds = math.ceil(lease_seconds / 4)
+    engine = create_engine(
+        url.set(drivername="postgresql+psycopg"),
+        connect_args={
+            "connect_timeout": 10,
+            "tcp_user_timeout": milliseconds,
+            "keepalives_idle": probe_seconds,
+            "keepalives_interval": probe_seconds,
+        },
+        pool_pre_ping=True,
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def limit_idleness(connection: Any, _: object) -> None:
+        # A worker that froze or was cut off in a transaction would keep its locks for ever.
+        connection.execute(f"SET idle_in_transaction_session_timeout = {milliseconds}")
+        connection.commit()
+
+    return engine
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
@@ -64,6 +87,9 @@ def migrate(engine: Engine) -> None:
             return
         if current and current not in revisions:
             raise ServiceError("The ledger was written by a newer Assay. Upgrade this one.")
+
+        if engine.dialect.name == "postgresql":  # Importing Alembic can outlast a short lease.
+            connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = '5min'"))
 
         from alembic import command
         from alembic.config import Config

@@ -8,8 +8,14 @@ from sqlmodel import Field, SQLModel
 
 from assay_shared.records.run import RunStatus
 
-UnitState = Literal["pending", "running", "done", "failed", "skipped"]
 Pool = Literal["cpu", "gpu", "audit"]
+UnitState = Literal["pending", "waiting", "running", "done", "failed", "skipped"]
+"""A pending unit may be claimed now, and a waiting one from its deadline on."""
+AttemptOutcome = Literal["done", "deferred", "failed", "invalid", "unavailable", "lost", "stopped"]
+"""docs/runs.md says what leads to each."""
+
+UNFINISHED: tuple[UnitState, ...] = ("pending", "waiting", "running")
+REPORT_STAGE = "report"
 
 # SQLite numbers rows by itself only for a plain INTEGER key.
 _ROW_ID: Any = BigInteger().with_variant(Integer(), "sqlite")
@@ -36,9 +42,18 @@ class Run(Table, table=True):
     """The hash of the coordinator's source. Only workers on the same may compute for the run."""
     tags: dict[str, Any] = Field(sa_type=JSON)
     plan: dict[str, Any] = Field(sa_type=JSON)
+    policy: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
+    launch: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
+    """What a later command needs to carry on where `assay submit` left off."""
+    on_fleet: bool = False
+    gpus: int = 0
+    """How many units could be on GPUs at once when it was submitted."""
     created_at: datetime
+    reconciled_at: datetime | None = None
     stage: str | None = None
     stage_started_at: datetime | None = None
+    halt: str | None = None
+    """Why no more of its units are to be run."""
     status: RunStatus | None = Field(default=None, sa_type=String)
     """Null until the run has ended."""
     report: dict[str, str] = Field(default_factory=dict, sa_type=JSON)
@@ -58,13 +73,30 @@ class Unit(Table, table=True):
     inputs: dict[str, Any] = Field(sa_type=JSON)
     state: UnitState = Field(sa_type=String)
     attempt: int = 0
-    sends: int = 0
+    failures: int = 0
+    """Attempts that the work itself failed, since the run was last resumed."""
+    faults: int = 0
+    """Likewise, those that lost their worker or a service."""
+    sent_at: datetime | None = None
     deadline: datetime | None = None
-    """When a pending unit is sent again, or a running one's lease ends."""
-    worker: str | None = None
-    started_at: datetime | None = None
-    ended_at: datetime | None = None
+    """When a waiting unit is due, or a running one's lease ends."""
     error: str | None = Field(default=None, sa_type=Text)
+    """Why it failed, was skipped or is waiting."""
+
+
+class Attempt(Table, table=True):
+    __tablename__ = "attempts"
+
+    unit_id: str = Field(foreign_key="units.id", primary_key=True)
+    number: int = Field(primary_key=True)
+    run_id: str = Field(foreign_key="runs.id", index=True)
+    worker: str
+    sent_at: datetime | None = None
+    started_at: datetime
+    ended_at: datetime | None = None
+    outcome: AttemptOutcome | None = Field(default=None, sa_type=String)
+    error: str | None = Field(default=None, sa_type=Text)
+    cost_usd: float = 0
 
 
 class StoredRecord(Table, table=True):
@@ -72,8 +104,21 @@ class StoredRecord(Table, table=True):
 
     id: int | None = Field(default=None, primary_key=True, sa_type=_ROW_ID)
     run_id: str = Field(foreign_key="runs.id", index=True)
-    unit_id: str | None = Field(foreign_key="units.id")
+    unit_id: str | None = Field(foreign_key="units.id", index=True)
     record_type: str
     schema_version: int
     time: datetime
     body: dict[str, Any] = Field(sa_type=JSON)
+
+
+class Worker(Table, table=True):
+    __tablename__ = "workers"
+
+    name: str = Field(primary_key=True)
+    host: str
+    pool: Pool = Field(sa_type=String)
+    processes: int
+    gpus: list[str] = Field(sa_type=JSON)
+    code: str
+    versions: dict[str, str] = Field(sa_type=JSON)
+    seen_at: datetime | None = None

@@ -3,24 +3,33 @@
 Celery only delivers. The ledger decides what has been done, so a message may come twice or never.
 """
 
+import logging
+import os
 import time
-from collections.abc import Generator, Sequence
-from contextlib import suppress
-from functools import cache
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import get_args
 
-from celery import Celery, chord
+from billiard.process import current_process
+from celery import Celery, Task, chord, signals
+from celery.result import denied_join_result
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
 from assay_shared.errors import InputError, ServiceError
-from assay_shared.ledger.tables import Unit
+from assay_shared.ledger.leases import Message
+from assay_shared.ledger.presence import live_workers
+from assay_shared.ledger.tables import REPORT_STAGE, Pool
 from assay_shared.settings import Settings
+from assay_workers.context import CPU
 from assay_workers.execution.advance import advance
-from assay_workers.execution.run_unit import run_unit
+from assay_workers.execution.endings import ids
+from assay_workers.execution.logs import log_as_json
+from assay_workers.execution.run_unit import OtherCodeError, Slot, run_unit
 from assay_workers.execution.site import Site
 
-_TICK_SECONDS = 0.05
-_NUDGE_SECONDS = 10
+_REFUSAL_SECONDS = 0.2
 _REDIS_TIMEOUT_SECONDS = 10
 _WEEK_SECONDS = 7 * 24 * 3600
 
@@ -38,32 +47,59 @@ app.conf.update(
     result_expires=_WEEK_SECONDS,  # A chord hangs if its first results expire before its last.
     redis_socket_timeout=_REDIS_TIMEOUT_SECONDS,
     redis_socket_connect_timeout=_REDIS_TIMEOUT_SECONDS,
+    broker_connection_max_retries=None,
     task_default_queue="cpu",
     worker_send_task_events=True,
     worker_prefetch_multiplier=1,
+    worker_disable_prefetch=True,  # Or a busy worker would hold a unit that a free one could take.
     worker_pool_start_method="spawn",  # A fork hangs once a library has started threads.
     worker_proc_alive_timeout=60,  # A spawned child imports everything again.
+    worker_lost_wait=1,
+    assay_gpu_groups=[],  # CUDA_VISIBLE_DEVICES for each of a worker's processes.
 )
+signals.setup_logging.connect(log_as_json)
+
+_log = logging.getLogger(__name__)
 
 
 @cache
-def _site() -> Site:
+def site() -> Site:
     return Site.open(Settings.read())
 
 
-@app.task(name="assay.unit")  # type: ignore[untyped-decorator]
-def unit_task(unit_id: str) -> None:
-    run_unit(_site(), unit_id)
+@app.task(name="assay.unit", bind=True, max_retries=None)  # type: ignore[untyped-decorator]
+def unit_task(task: Task, unit_id: str) -> str | None:
+    try:
+        return run_unit(site(), unit_id, _slot(task.request.hostname))
+    except OtherCodeError as refusal:
+        _log.warning("%s", refusal, extra=ids(refusal.unit))
+        if _another_can_take(refusal):
+            time.sleep(_REFUSAL_SECONDS)
+            raise task.retry(countdown=0) from None
+    except ServiceError as error:
+        _log.warning("%s", error, extra={"unit_id": unit_id})
+    return None
 
 
-@app.task(name="assay.advance", ignore_result=True)  # type: ignore[untyped-decorator]
-def advance_task(run_id: str) -> None:
-    advance(_site(), run_id, send)
+@app.task(name="assay.advance", bind=True, ignore_result=True)  # type: ignore[untyped-decorator]
+def advance_task(task: Task, run_id: str) -> None:
+    advance(site(), run_id, partial(_send_or_report, _slot(task.request.hostname)))
 
 
-def send(run_id: str, units: Sequence[Unit]) -> None:
-    header = [unit_task.si(unit.id).set(queue=unit.pool, shadow=unit.name) for unit in units]
-    chord(header)(advance_task.si(run_id))
+def send(run_id: str, messages: Sequence[Message]) -> None:
+    header = [unit_task.si(one.unit_id).set(queue=one.pool, shadow=one.name) for one in messages]
+    with _as_service_error(), denied_join_result():  # Or it would subscribe to every result.
+        chord(header)(advance_task.si(run_id).set(shadow=f"advance {run_id}"))
+
+
+def queue_lengths() -> dict[Pool, int]:
+    with _as_service_error():
+        return {pool: app.backend.client.llen(pool) for pool in get_args(Pool)}
+
+
+def broker_info() -> dict[str, object]:
+    with _as_service_error():
+        return dict(app.backend.client.info())
 
 
 def require_broker() -> None:
@@ -71,18 +107,37 @@ def require_broker() -> None:
         raise InputError(
             "Unset CELERY_BROKER_URL and CELERY_RESULT_BACKEND: they override Assay's."
         )
+    with _as_service_error(), app.connection_for_write() as connection:
+        connection.ensure_connection(max_retries=1, interval_start=0)
+
+
+@cache
+def _slot(worker: str) -> Slot:
+    """Celery gives a process that replaces a dead one its index, and so its GPUs."""
+    index, devices = current_process().index, CPU
+    if groups := app.conf.assay_gpu_groups:
+        os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(groups[index])
+        devices = tuple(f"cuda:{number}" for number in range(len(groups[index])))
+    return Slot(f"{worker}/{index}", devices, free=lambda: os._exit(1))
+
+
+def _send_or_report(slot: Slot, run_id: str, messages: Sequence[Message]) -> None:
+    """The last callback builds the report itself."""
+    if [one.stage for one in messages] == [REPORT_STAGE]:
+        run_unit(site(), messages[0].unit_id, slot)
+    else:
+        send(run_id, messages)
+
+
+def _another_can_take(refusal: OtherCodeError) -> bool:
+    with site().ledger.transaction() as ledger:
+        workers = live_workers(ledger)
+    return (refusal.unit.pool, refusal.code) in {(one.pool, one.code) for one in workers}
+
+
+@contextmanager
+def _as_service_error() -> Iterator[None]:
     try:
-        with app.connection_for_write() as connection:
-            connection.ensure_connection(max_retries=1, interval_start=0)
+        yield
     except (OperationalError, RedisError) as error:
         raise ServiceError(f"Cannot reach Redis at ASSAY_BROKER_URL: {error}") from None
-
-
-def drive(run_id: str) -> Generator[None, None, None]:
-    """Start a run. While this is iterated, also ask now and then whether anything was lost."""
-    while True:
-        with suppress(OperationalError, RedisError):
-            advance_task.delay(run_id)
-        for _ in range(round(_NUDGE_SECONDS / _TICK_SECONDS)):
-            yield
-            time.sleep(_TICK_SECONDS)

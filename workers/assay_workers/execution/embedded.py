@@ -1,31 +1,97 @@
-"""Running on this machine's cores. The kernels release the GIL, so threads are enough."""
+"""Running on this machine's cores and GPUs. The kernels release the GIL, so threads are enough."""
 
+import os
+import socket
+import threading
+import time
 from collections.abc import Generator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
+from queue import Empty, SimpleQueue
 
-from assay_shared.ledger.tables import Unit
+from assay_shared.ledger import runs
+from assay_shared.ledger.leases import Message
+from assay_shared.ledger.tables import REPORT_STAGE, Pool, UnitState
+from assay_workers.context import CPU
 from assay_workers.execution.advance import advance
-from assay_workers.execution.run_unit import run_unit
+from assay_workers.execution.run_unit import Slot, run_unit
 from assay_workers.execution.site import Site
+from assay_workers.execution.timers import pause_after
+
+AUDITS_AT_ONCE = 4
 
 _TICK_SECONDS = 0.2
+_PARTING_SECONDS = 0.1
 
 
-def drive(site: Site, run_id: str, threads: int) -> Generator[None, None, None]:
-    """Move a run on for as long as this is iterated, pausing a few times a second."""
-    running: set[Future[None]] = set()
-    pool = ThreadPoolExecutor(threads, thread_name_prefix="assay")
-
-    def send(_: str, units: Sequence[Unit]) -> None:
-        running.update([pool.submit(run_unit, site, unit.id) for unit in units])
-
+def drive(site: Site, run_id: str, cores: int) -> Generator[None, None, None]:
+    """Move a run on for as long as this is iterated. No other process may be doing so."""
+    with site.ledger.transaction() as ledger:
+        run = ledger.run(run_id, lock=True)
+        runs.release(ledger, run)
+    threads = _Threads(site, cores, run.gpus)
     try:
         while True:
+            start = time.monotonic()
+            advance(site, run_id, threads.send)
             yield
-            if not running:
-                running.add(pool.submit(advance, site, run_id, send))
-            for future in wait(running.copy(), _TICK_SECONDS).done:
-                running.remove(future)
-                future.result()
+            threads.wait(pause_after(start, _TICK_SECONDS))
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        threads.stop()
+
+
+def local_slot(name: str, devices: tuple[str, ...] = CPU) -> Slot:
+    return Slot(f"{socket.gethostname()}:{os.getpid()}/{name}", devices)
+
+
+class _Threads:
+    """A thread for each slot of each pool, started when there is work for it."""
+
+    def __init__(self, site: Site, cores: int, gpus: int) -> None:
+        devices: dict[Pool, list[tuple[str, ...]]] = {
+            "cpu": [CPU] * cores,
+            "gpu": [(f"cuda:{number}",) for number in range(gpus)] or [CPU],
+            "audit": [CPU] * AUDITS_AT_ONCE,
+        }
+        self._site, self._own = site, threading.local()
+        self._pools = {pool: self._executor(pool, each) for pool, each in devices.items()}
+        self._sent: dict[Future[UnitState | None], threading.Event] = {}
+        self._ended: SimpleQueue[Future[UnitState | None]] = SimpleQueue()
+
+    def send(self, _: str, messages: Sequence[Message]) -> None:
+        for message in messages:
+            if message.stage == REPORT_STAGE:  # The threads may be busy with abandoned work.
+                run_unit(self._site, message.unit_id, local_slot(REPORT_STAGE))
+                continue
+            abandoned = threading.Event()
+            future = self._pools[message.pool].submit(self._run, message.unit_id, abandoned)
+            self._sent[future] = abandoned
+            future.add_done_callback(self._ended.put)
+
+    def wait(self, seconds: float) -> None:
+        """Until all that was sent has ended or one unit has failed."""
+        until = time.monotonic() + seconds
+        while (left := until - time.monotonic()) > 0:
+            try:
+                future = self._ended.get(timeout=left)
+            except Empty:
+                return
+            del self._sent[future]
+            if future.result() == "failed" or not self._sent:
+                return
+
+    def stop(self) -> None:
+        for pool in self._pools.values():
+            pool.shutdown(wait=False, cancel_futures=True)
+        for abandoned in self._sent.values():
+            abandoned.set()
+        if self._sent:
+            time.sleep(_PARTING_SECONDS)  # For the threads to kill their subprocesses.
+
+    def _executor(self, pool: Pool, devices: list[tuple[str, ...]]) -> ThreadPoolExecutor:
+        slots = iter([local_slot(f"{pool}-{n}", own) for n, own in enumerate(devices)])
+        return ThreadPoolExecutor(
+            len(devices), "assay", initializer=lambda: setattr(self._own, "slot", next(slots))
+        )
+
+    def _run(self, unit_id: str, abandoned: threading.Event) -> UnitState | None:
+        return run_unit(self._site, unit_id, self._own.slot, abandoned)

@@ -1,7 +1,7 @@
-"""Running other people's code in a process of its own.
+"""Running work in a process of its own: other people's code, and anything with a time limit.
 
-There it can crash without taking the run down, and open a process pool, which a Celery worker's
-daemonic children cannot.
+There it can be killed, can crash without taking the run down, and can open a process pool, which
+a Celery worker's daemonic children cannot.
 """
 
 import os
@@ -11,19 +11,23 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Sequence
+import time
+from contextlib import suppress
 
 from assay_shared.artifacts import ArtifactStore
-from assay_shared.errors import PluginError, describe
+from assay_shared.ledger.leases import Ending
 from assay_shared.ledger.ledger import Ledger
-from assay_shared.records import Record
 from assay_workers.context import Context
+from assay_workers.execution.endings import ending_for
 from assay_workers.studies.study import Work
 
 _STANDARD_ERROR = 2
+_POLL_SECONDS = 0.02
 
 
-def run_isolated(work: Work, context: Context) -> Sequence[Record]:
+def run_isolated(work: Work, context: Context) -> Ending:
+    ledger, limit = context.ledger, context.policy.time_limit_seconds
+    services = (context.store.url, ledger.url, ledger.lease_seconds)
     with tempfile.TemporaryFile() as reply:
         with subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, str(reply.fileno())],
@@ -31,40 +35,52 @@ def run_isolated(work: Work, context: Context) -> Sequence[Record]:
             stdout=_STANDARD_ERROR,  # What a plug-in prints must not mix with `--json`.
             pass_fds=[reply.fileno()],
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            start_new_session=True,  # So that what it starts can be killed with it.
         ) as child:
             assert child.stdin
             pickle.dump(
-                (work, context.store.url, context.ledger.url, context.unit, context.policy),
-                child.stdin,
+                (work, services, context.unit, context.policy, context.devices), child.stdin
             )
             child.stdin.flush()
-            child.wait()
+            in_time = _wait(child, context.abandoned, limit or float("inf"))
+            with suppress(ProcessLookupError):
+                os.killpg(child.pid, signal.SIGKILL)
         reply.seek(0)
         answer = reply.read()
-    if not answer:
-        raise PluginError(f"The plug-in's process died with status {child.returncode}.")
-    outcome: Sequence[Record] | str = pickle.loads(answer)
-    if isinstance(outcome, str):
-        raise PluginError(outcome)
-    return outcome
+    if not in_time:
+        return Ending("failed", f"It was stopped after {limit:g} s. See `time_limit_seconds`.")
+    if child.returncode == -signal.SIGKILL:  # As the kernel does when memory runs out.
+        return Ending("lost", "Its process was killed. It may need more memory.")
+    if child.returncode or not answer:
+        return Ending("failed", f"Its process died with status {child.returncode}.")
+    ending: Ending = pickle.loads(answer)
+    return ending
+
+
+def _wait(child: subprocess.Popen[bytes], abandoned: threading.Event, seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while child.poll() is None and not abandoned.wait(_POLL_SECONDS):
+        if time.monotonic() > deadline:
+            return False
+    return True
 
 
 def _serve(reply: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    work, store, ledger, unit, policy = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    work, (store, *ledger), unit, policy, devices = pickle.load(sys.stdin.buffer)
+    threading.Thread(target=_die_with_parent, daemon=True).start()
     try:
-        outcome = work.run(Context(ArtifactStore(store), Ledger(ledger), unit, policy))
+        context = Context(ArtifactStore(store), Ledger(*ledger), unit, policy, devices)
+        ending = Ending("done", records=work.run(context))
     except Exception as error:
-        outcome = describe(error)
+        ending = ending_for(error, unit)
     with os.fdopen(reply, "wb") as file:
-        pickle.dump(outcome, file)
+        pickle.dump(ending, file)
 
 
-def _exit_with_parent() -> None:
+def _die_with_parent() -> None:
     """The parent holds our input open for as long as it lives."""
     os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
+    os.killpg(0, signal.SIGKILL)
 
 
 if __name__ == "__main__":

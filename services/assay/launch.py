@@ -1,0 +1,30 @@
+"""How a run was started, which the ledger keeps for the commands that take it up later."""
+
+import socket
+from pathlib import Path
+
+from pydantic import Field
+
+from assay_shared.validation import Model
+
+
+def _here() -> str:
+    return f"{Path.home()}@{socket.gethostname()}"
+
+
+class Launch(Model):
+    origin: str = Field(default_factory=_here)
+    output: Path | None = None
+    overwrite: bool = False
+    import_from: list[Path] = Field(default_factory=list)
+    """Where the plug-ins that its suite names by import path are."""
+    by_check: bool = False
+
+    def if_from_here(self) -> "Launch":
+        """Paths mean nothing to another user or on another host, and are not to be trusted."""
+        return self if self.origin == _here() else Launch()
+
+    def how_to_go_on(self, run_id: str) -> str:
+        if self.by_check:  # Which has files of its own to write afterwards.
+            return "To carry on, give the same command again. What is done will be reused."
+        return f"To carry on: assay resume {run_id}"

@@ -1,0 +1,119 @@
+"""Taking up runs that exist: listing, resuming and cancelling them, and writing their reports."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from assay.coordinator import Coordinator, OnProgress, default_folder
+from assay.driving import is_driven, require_driver
+from assay.launch import Launch
+from assay.outcome import Outcome, collect
+from assay.output import OutputFolder
+from assay.search_path import importable
+from assay.standing import Standing, Summary, standing, summary
+from assay_shared.errors import InputError
+from assay_shared.ledger import runs
+from assay_shared.ledger.leases import Message
+from assay_shared.ledger.tables import Run
+from assay_shared.settings import Settings
+from assay_workers.execution.advance import CANCELLED, advance
+from assay_workers.execution.embedded import local_slot
+from assay_workers.execution.reporting import end_run
+from assay_workers.execution.run_unit import run_unit
+from assay_workers.execution.site import Site
+from assay_workers.fingerprint import SOURCE
+
+
+def list_runs(limit: int) -> list[Summary]:
+    """The newest first."""
+    settings = Settings.read()
+    with Site.opened(settings) as site, site.ledger.transaction() as ledger:
+        return [
+            summary(ledger, run, is_driven=_is_driven(settings, run))
+            for run in runs.latest(ledger, limit)
+        ]
+
+
+def status(run: str) -> Standing:
+    with opened(run) as (settings, site, found), site.ledger.transaction() as ledger:
+        return standing(ledger, found, is_driven=_is_driven(settings, found))
+
+
+def resume(
+    run: str,
+    *,
+    output: str | Path | None = None,
+    overwrite: bool = False,
+    on_progress: OnProgress | None = None,
+) -> Outcome:
+    """See a run to its end and write its report. What is done is kept; what failed is retried."""
+    with opened(run) as (settings, site, found):
+        folder = _folder(found, output, overwrite)
+        if found.status != "completed":
+            if found.code != SOURCE:
+                raise InputError(
+                    f"Run {found.id} was started by another version of Assay, and one run cannot "
+                    "mix two. Submit its suite again."
+                )
+            require_driver(on_fleet=found.on_fleet)
+            with site.ledger.transaction() as ledger:
+                runs.reopen(ledger, ledger.run(found.id, lock=True))
+        with importable(_launch(found).import_from):
+            return Coordinator(settings, found.id, folder).follow(site, on_progress)
+
+
+def report(run: str, *, output: str | Path | None = None, overwrite: bool = False) -> Outcome:
+    """Write a run's output folder again, or for the first time if nobody was waiting for it."""
+    with opened(run) as (_, site, found):
+        if not (found.report or found.status):
+            raise InputError(
+                f"Run {found.id} has not ended. `assay resume {found.id}` sees it to its end; "
+                "after `assay cancel`, there is a report of what was done."
+            )
+        return collect(site, found.id, _folder(found, output, overwrite))
+
+
+def cancel(run: str) -> tuple[str, bool]:
+    """End a run now, with a report of what is done. Returns its id, and whether it was going."""
+    with opened(run) as (_, site, found):
+        with site.ledger.transaction() as ledger:
+            locked = ledger.run(found.id, lock=True)
+            if locked.status:
+                return found.id, False
+            runs.halt(ledger, locked, CANCELLED)
+            if not locked.on_fleet:
+                runs.release(ledger, locked)
+            if locked.code != SOURCE:
+                end_run(ledger, locked, "failed", "It was cancelled by another version of Assay.")
+
+        def build_report(_: str, messages: Sequence[Message]) -> None:
+            for message in messages:
+                run_unit(site, message.unit_id, local_slot("report"))
+
+        advance(site, found.id, build_report)
+        return found.id, True
+
+
+@contextmanager
+def opened(run: str) -> Iterator[tuple[Settings, Site, Run]]:
+    settings = Settings.read()
+    with Site.opened(settings) as site:
+        with site.ledger.transaction() as ledger:
+            found = ledger.run(runs.find(ledger, run), plan=False)
+        yield settings, site, found
+
+
+def _is_driven(settings: Settings, run: Run) -> bool:
+    return not (run.status or run.on_fleet) and is_driven(settings, run.id)
+
+
+def _launch(run: Run) -> Launch:
+    return Launch.model_validate(run.launch).if_from_here()
+
+
+def _folder(run: Run, output: str | Path | None, overwrite: bool) -> OutputFolder:
+    """The one that the run was submitted with, unless another is named."""
+    launch = Launch(output=Path(output).expanduser()) if output else _launch(run)
+    folder = OutputFolder(launch.output or default_folder(run.suite, run.id))
+    folder.require_free(overwrite=overwrite or launch.overwrite or folder.holds_run(run.id))
+    return folder

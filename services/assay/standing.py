@@ -1,0 +1,116 @@
+"""How a run is doing: what `assay runs` and `assay status` show."""
+
+from datetime import datetime
+from typing import Literal, get_args
+
+from assay_shared.ledger.ledger import Census, Transaction
+from assay_shared.ledger.presence import live_workers
+from assay_shared.ledger.tables import (
+    REPORT_STAGE,
+    UNFINISHED,
+    AttemptOutcome,
+    Pool,
+    Run,
+    UnitState,
+)
+from assay_shared.records.run import RunStatus
+from assay_shared.validation import Model
+from assay_workers.execution.advance import CANCELLED
+from assay_workers.studies.known import study
+
+RunState = RunStatus | Literal["running", "stalled", "interrupted", "cancelled"]
+
+
+class Summary(Model):
+    run_id: str
+    suite: str
+    created_at: datetime
+    on_fleet: bool
+    state: RunState
+    stage: str | None
+    units: dict[str, dict[UnitState, int]]
+    """By stage, for those that have been planned."""
+    problems: list[str]
+
+
+class UnitStanding(Model):
+    unit: str
+    state: UnitState
+    until: datetime | None
+    error: str | None
+
+
+class AttemptStanding(Model):
+    unit_id: str
+    unit: str
+    number: int
+    worker: str
+    started_at: datetime
+    seconds: float
+    outcome: AttemptOutcome | None
+    error: str | None
+    cost_usd: float
+
+
+class Standing(Summary):
+    held_up: list[UnitStanding]
+    """The units that failed or are waiting."""
+    attempts: list[AttemptStanding]
+
+
+def summary(ledger: Transaction, run: Run, *, is_driven: bool) -> Summary:
+    census = ledger.census(run.id)
+    problems = [run.error] if run.error else stalls(ledger, run, census)
+    state: RunState = "stalled" if problems else "running"
+    if run.status:
+        state = "cancelled" if run.halt == CANCELLED else run.status
+    elif not (run.on_fleet or is_driven):
+        state = "interrupted"
+    return Summary(
+        run_id=run.id,
+        suite=run.suite,
+        created_at=run.created_at,
+        on_fleet=run.on_fleet,
+        state=state,
+        stage=run.stage,
+        units={
+            stage: {one: census.of(one, stage=stage) for one in get_args(UnitState)}
+            for stage in (*study(run.study).stages, REPORT_STAGE)
+            if census.of(stage=stage)
+        },
+        problems=problems,
+    )
+
+
+def standing(ledger: Transaction, run: Run, *, is_driven: bool) -> Standing:
+    held_up = [
+        UnitStanding(unit=unit.name, state=unit.state, until=unit.deadline, error=unit.error)
+        for unit in ledger.units(run.id, "failed", "waiting")
+    ]
+    attempts = [
+        AttemptStanding(
+            unit=name,
+            seconds=((attempt.ended_at or ledger.now) - attempt.started_at).total_seconds(),
+            **attempt.model_dump(include=set(AttemptStanding.model_fields)),
+        )
+        for attempt, name in ledger.attempts(run.id)
+    ]
+    overall = summary(ledger, run, is_driven=is_driven)
+    return Standing(**dict(overall), held_up=held_up, attempts=attempts)
+
+
+def stalls(ledger: Transaction, run: Run, census: Census) -> list[str]:
+    """A sentence for each pool that has units for which there is no worker."""
+    if run.status or not run.on_fleet:
+        return []
+    workers, found = live_workers(ledger), []
+    for pool in get_args(Pool):
+        codes = {worker.code for worker in workers if worker.pool == pool}
+        if run.code not in codes and census.of(*UNFINISHED, pool=pool):
+            remedy = (
+                "Those that are up run other code than the run. Install the same Assay on them"
+                if codes
+                else f"Start one with `assay worker --pool {pool}`"
+            )
+            found.append(f"No live worker can take the run's {pool} units. {remedy}.")
+    return found

@@ -1,0 +1,146 @@
+"""A unit's life: it is sent, claimed for one attempt under a lease, and ends or is tried again."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, func, insert, or_, update
+from sqlmodel import col, select
+
+from assay_shared.ledger.ledger import Transaction, storable
+from assay_shared.ledger.tables import Attempt, AttemptOutcome, Pool, Run, Unit, UnitState
+from assay_shared.records import Record
+from assay_shared.suite import Policy
+
+MAX_FAULTS = 5
+
+_LONGEST_BACKOFF = timedelta(hours=1)
+_LOST = "Its worker was lost. If that keeps happening, the unit may need more memory."
+
+
+class Message(NamedTuple):
+    """What it takes to send a unit."""
+
+    unit_id: str
+    name: str
+    stage: str
+    pool: Pool
+
+
+@dataclass(frozen=True)
+class Ending:
+    """Of one attempt."""
+
+    outcome: AttemptOutcome
+    error: str | None = None
+    records: Sequence[Record] = ()
+    delay: timedelta = timedelta()
+    """How long a deferred unit waits."""
+
+
+def take_due(ledger: Transaction, run_id: str) -> list[Message]:
+    """The units to send: new ones, those that have waited enough, and those whose lease ran out."""
+    ours, past_deadline = col(Unit.run_id) == run_id, col(Unit.deadline) <= ledger.now
+    expired = select(Unit).where(ours, Unit.state == "running", past_deadline)
+    for unit in ledger.session.exec(expired.with_for_update(skip_locked=True)).all():
+        end(ledger, unit, Ending("lost", _LOST))
+    unsent = (col(Unit.state) == "pending") & col(Unit.sent_at).is_(None)
+    due = update(Unit).where(ours, unsent | (col(Unit.state) == "waiting") & past_deadline)
+    sent = due.values(state="pending", sent_at=ledger.now, deadline=None).returning(
+        col(Unit.id), col(Unit.name), col(Unit.stage), col(Unit.pool)
+    )
+    return sorted(Message(*row) for row in ledger.execute(sent))
+
+
+def unsend_lost(ledger: Transaction, run_id: str, empty_queues: Collection[Pool]) -> None:
+    """A queue is served in order, so a unit that its front has long passed lost its message."""
+    live_runs = select(Run.id).where(col(Run.status).is_(None), col(Run.on_fleet))
+    latest = select(Unit.pool, func.max(Unit.sent_at)).where(
+        col(Unit.run_id).in_(live_runs), Unit.state == "running"
+    )
+    fronts = dict(ledger.session.exec(latest.group_by(Unit.pool)).all())
+    fronts |= dict.fromkeys(empty_queues, ledger.now)
+    passed = [
+        (col(Unit.pool) == pool) & (col(Unit.sent_at) < front - ledger.lease)
+        for pool, front in fronts.items()
+        if front
+    ]
+    if passed:
+        pending = update(Unit).where(col(Unit.run_id) == run_id, col(Unit.state) == "pending")
+        ledger.execute(pending.where(or_(*passed)).values(sent_at=None))
+
+
+def claim(ledger: Transaction, unit_id: str, worker: str) -> Unit | None:
+    """Start a new attempt, if the unit is still to be had."""
+    claimed = (
+        update(Unit)
+        .where(col(Unit.id) == unit_id, col(Unit.state) == "pending")
+        .values(state="running", attempt=Unit.attempt + 1, deadline=ledger.now + ledger.lease)
+    )
+    unit = ledger.session.scalar(claimed.returning(Unit))
+    if unit:
+        attempt = {"unit_id": unit.id, "number": unit.attempt, "run_id": unit.run_id}
+        times = {"sent_at": unit.sent_at, "started_at": ledger.now}
+        ledger.execute(insert(Attempt), attempt | times | {"worker": worker})
+    return unit
+
+
+def renew(ledger: Transaction, unit: Unit) -> bool:
+    """Whether the attempt still held the lease."""
+    renewed = update(Unit).where(_is_current(unit)).values(deadline=ledger.now + ledger.lease)
+    return bool(ledger.execute(renewed).rowcount)
+
+
+def expire(ledger: Transaction, unit_id: str, worker: str) -> None:
+    """End a lease early, because the worker that held it saw one of its processes die."""
+    held = select(Attempt.number).where(
+        Attempt.unit_id == unit_id, col(Attempt.worker).startswith(worker, autoescape=True)
+    )
+    running = update(Unit).where(col(Unit.id) == unit_id, col(Unit.state) == "running")
+    ledger.execute(running.where(col(Unit.attempt).in_(held)).values(deadline=ledger.now))
+
+
+def end(ledger: Transaction, unit: Unit, ending: Ending) -> UnitState | None:
+    """Store how an attempt ended, and return the unit's new state; None if the lease was gone."""
+    error = ending.error and storable(ending.error)
+    failures = unit.failures + (ending.outcome == "failed")
+    faults = unit.faults + (ending.outcome in ("lost", "unavailable"))
+    delay = _delay(ledger, unit, ending)
+    state: UnitState = "done" if ending.outcome == "done" else "failed"
+    if delay is not None:
+        state = "waiting"
+    ended = update(Unit).where(_is_current(unit))
+    ended = ended.values(state=state, error=error, failures=failures, faults=faults)
+    deadline = None if delay is None else ledger.now + delay
+    if not ledger.execute(ended.values(deadline=deadline)).rowcount:
+        return None
+    attempt = update(Attempt).where(
+        col(Attempt.unit_id) == unit.id, col(Attempt.number) == unit.attempt
+    )
+    ledger.execute(attempt.values(outcome=ending.outcome, error=error, ended_at=ledger.now))
+    if state != "waiting":
+        ledger.write(unit.run_id, ending.records, unit.id)
+    return state
+
+
+def _delay(ledger: Transaction, unit: Unit, ending: Ending) -> timedelta | None:
+    """Until the next attempt, if there is to be one."""
+    match ending.outcome:
+        case "deferred":
+            return ending.delay
+        case "lost" if unit.faults + 1 < MAX_FAULTS:
+            return timedelta()
+        case "unavailable" if unit.faults + 1 < MAX_FAULTS:
+            return ledger.lease / 4 * (1 << unit.faults)
+        case "failed":
+            policy = Policy.model_validate(ledger.terms(unit.run_id).policy)
+            if unit.failures < policy.retries:
+                backoff = timedelta(seconds=policy.backoff_seconds) * (1 << unit.failures)
+                return min(backoff, _LONGEST_BACKOFF)
+    return None
+
+
+def _is_current(unit: Unit) -> ColumnElement[bool]:
+    same_attempt = (col(Unit.id) == unit.id) & (col(Unit.attempt) == unit.attempt)
+    return same_attempt & (col(Unit.state) == "running")
