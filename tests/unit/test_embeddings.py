@@ -8,8 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from assay_shared.choice import Choice
 from assay_shared.errors import InputError
 from assay_workers.cleaners import semantic_duplicates
+from assay_workers.cleaners.pipeline import clean
+from assay_workers.registry import CLEANERS
 from assay_workers.text import embeddings
 from assay_workers.text.embeddings import embed
 from tests.tables import cleaned, rows
@@ -33,7 +36,7 @@ def model():
 @pytest.fixture
 def encoded(model, monkeypatch):
     """The texts that reach the model, starting from an empty cache with room for three vectors."""
-    encoder, texts = embeddings._load(model), []
+    encoder, texts = embeddings._load(model, "cpu"), []
     encode = encoder.encode
 
     def record(batch, **options):
@@ -41,7 +44,7 @@ def encoded(model, monkeypatch):
         return encode(batch, **options)
 
     monkeypatch.setattr(encoder, "encode", record)
-    monkeypatch.setattr(embeddings, "_cache", embeddings._Cache(6_000))
+    monkeypatch.setitem(embeddings._caches, "cpu", embeddings._Cache(6_000))
     return texts
 
 
@@ -68,9 +71,49 @@ def test_a_full_cache_forgets_the_text_used_longest_ago(model, encoded):
 
 
 def test_a_vector_does_not_depend_on_the_texts_beside_it(model, monkeypatch):
-    monkeypatch.setattr(embeddings, "_cache", embeddings._Cache(0))
+    monkeypatch.setitem(embeddings._caches, "cpu", embeddings._Cache(0))
     alone = embed(pl.Series([SHORT]), model)[0]
     assert embed(pl.Series([OTHER, PARAPHRASE, SHORT]), model)[2] == pytest.approx(alone, abs=1e-6)
+
+
+def test_out_of_memory_the_same_vectors_come_from_smaller_batches(model, monkeypatch):
+    import torch
+
+    texts = pl.Series(list("abcdefg"))
+    monkeypatch.setitem(embeddings._caches, "cpu", embeddings._Cache(0))
+    expected, sizes = embed(texts, model), []
+
+    def room_for_two(_, given):
+        sizes.append(len(given[0]["input_ids"]))
+        if sizes[-1] > 2:
+            raise torch.OutOfMemoryError
+
+    with embeddings._load(model, "cpu").register_forward_pre_hook(room_for_two):
+        assert embed(texts, model) == pytest.approx(expected, abs=1e-5)
+    assert sizes == [7, 4, 2, 2, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("step", "option"),
+    [
+        ("semantic_duplicates", "model"),
+        ("resolve_conflicts", "embeddings"),
+        ("repair_labels", "embeddings"),
+        ("cleanlab_issues", "embeddings"),
+        ("semhash", "embeddings"),
+    ],
+)
+def test_a_step_embeds_on_the_device_that_it_is_offered(step, option, monkeypatch):
+    if CLEANERS.extras.get(step) == "peers":
+        pytest.importorskip(step.removesuffix("_issues"), reason="needs the peers extra")
+
+    def refuse(model, device):
+        raise LookupError(f"{model} on {device}")
+
+    monkeypatch.setattr(embeddings, "_load", refuse)
+    table = rows(*((f"text {min(n, 20)}", "ab"[n % 2]) for n in range(22)))
+    with pytest.raises(LookupError, match="any/model on cuda:1"):
+        clean(table, CLEANERS.resolve(Choice.of(step, **{option: "any/model"})), device="cuda:1")
 
 
 def test_a_model_that_cannot_be_loaded_names_the_remedy(tmp_path):
@@ -90,7 +133,7 @@ def test_a_paraphrase_is_a_semantic_duplicate(model):
 
 @given(st.permutations(range(10, 50)), st.integers(1, 50))
 def test_neither_row_order_nor_blocks_change_a_chain_of_neighbours(steps, block):
-    def on_a_circle(texts, _):
+    def on_a_circle(texts, *_):
         angles = texts.cast(pl.Float32).to_numpy() / 10
         return np.stack([np.cos(angles), np.sin(angles)], axis=1)
 

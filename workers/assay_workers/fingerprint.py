@@ -9,7 +9,14 @@ from pathlib import Path
 from assay_shared.hashing import digest
 
 _LIBRARIES = ("assay-bench", "numba", "numpy", "polars", "scipy")
-_OPTIONAL_LIBRARIES = ("cleanlab", "scikit-learn", "semhash", "sentence-transformers", "torch")
+_OPTIONAL_LIBRARIES = (
+    "cleanlab",
+    "scikit-learn",
+    "semhash",
+    "sentence-transformers",
+    "torch",
+    "transformers",
+)
 
 
 @cache

@@ -24,6 +24,9 @@ from assay_shared.validation import UserModel, validate
 
 Origin = Literal["built_in", "entry_point", "import_path"]
 
+DEVICE_PARAMETERS = frozenset({"device", "devices"})
+"""A plug-in that takes one of these can use the gpu pool."""
+
 
 @dataclass(frozen=True)
 class Plugin:
@@ -54,7 +57,14 @@ class Plugin:
         return f" ({Path(file).name}, line {own[-1].lineno})" if own else ""
 
     def takes(self, parameter: str) -> bool:
-        return parameter in inspect.signature(self.function).parameters
+        """Whether Assay is to fill this parameter."""
+        parameters = inspect.signature(self.function).parameters
+        return parameter in parameters and parameter not in self.choice.options
+
+    def needs(self, parameter: str) -> bool:
+        """Built-in steps whose `embeddings` are optional use their device for nothing else."""
+        idle = self.origin == "built_in" and self.choice.options.get("embeddings", "") is None
+        return self.takes(parameter) and not (idle and parameter in DEVICE_PARAMETERS)
 
 
 @dataclass(frozen=True)
@@ -71,6 +81,8 @@ class Family:
     """Functions from options to a list of choices."""
     extras: Mapping[str, str] = field(default_factory=dict)
     """The extra that a built-in needs, by its name."""
+    pins: Mapping[str, str] = field(default_factory=dict)
+    """For a built-in that loads files: a function from its options to those that fix the files."""
 
     def resolve(self, choice: Choice) -> list[Plugin]:
         """The functions that a choice stands for, in order."""
@@ -88,13 +100,21 @@ class Family:
             steps = recipe(**dict(validate(_options_model(recipe, self.offered), choice.options)))
             return [plugin for step in steps for plugin in self.resolve(step)]
         function, origin = self._load(choice.name)
-        options = validate(_options_model(function, self.offered, 1), choice.options)
+        # A plug-in may have an option of its own called `device`, and a suite that sets it.
+        own = DEVICE_PARAMETERS.intersection(() if origin == "built_in" else choice.options)
+        options = validate(_options_model(function, self.offered - own, 1), choice.options)
         # Assay's own defaults are spelled out for the report. Others' need not survive JSON.
         spelled = options.model_dump(mode="json") if origin == "built_in" else choice.options
         plugin = Plugin(Choice.of(choice.name, **spelled), function, options, origin)
         if origin != "built_in" and (secret := next(filter(plugin.takes, self.private), None)):
             raise SuiteError(f"Only Assay's own controls may have the parameter {secret!r}.")
         return [plugin]
+
+    def pin(self, choice: Choice) -> Choice:
+        if choice.name not in self.pins:
+            return choice
+        fixed = resolve_name(self.pins[choice.name])(**choice.options)
+        return Choice.of(choice.name, **(choice.options | fixed))
 
     def origin(self, name: str) -> Origin:
         if name in self.built_in or name in self.recipes:

@@ -28,7 +28,7 @@ DEFECTS = Family(
 CLEANERS = Family(
     noun="cleaner",
     entry_point_group="assay.cleaners",
-    offered=frozenset({"seed", "truth", "other_kept"}),
+    offered=frozenset({"seed", "device", "truth", "other_kept"}),
     private=("truth", "other_kept"),
     recipes={
         "none": f"{_CLEANERS}.recipes:none",
@@ -59,9 +59,12 @@ CLEANERS = Family(
 PROBES = Family(
     noun="probe",
     entry_point_group="assay.probes",
-    offered=frozenset({"seed"}),
+    offered=frozenset({"seed", "device", "devices"}),
     built_in={
         "bag": f"{_PROBES}.bag:bag",
         "linear": f"{_PROBES}.linear:linear",
+        "transformer": f"{_PROBES}.transformer:transformer",
     },
+    extras={"transformer": "gpu"},
+    pins={"transformer": f"{_PROBES}.pretrained:pin_revision"},
 )

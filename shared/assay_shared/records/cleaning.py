@@ -114,6 +114,7 @@ class CleanedDraw(Model):
     account: str
     """Every row that the cleaner was given, with the truth about it and what was decided."""
     kept: str
+    device: str = "cpu"
 
 
 class _OfDraw(Model):
@@ -137,7 +138,9 @@ class FitScores(Model):
     accuracy: float
     macro_f1: float
     train_seconds: float
+    """Fits that trained at once share their time in proportion to their rows."""
     device: str
+    """`cpu`, or the name of the card."""
     predictions: str
 
 

@@ -19,7 +19,7 @@ _lock = threading.Lock()
 
 
 def cleanlab_issues(
-    rows: pl.DataFrame, *, seed: int, embeddings: EmbeddingModel | None = None
+    rows: pl.DataFrame, *, seed: int, device: str = "cpu", embeddings: EmbeddingModel | None = None
 ) -> pl.DataFrame:
     """Drop what `find_label_issues` flags, given out-of-fold logistic regression.
 
@@ -34,7 +34,7 @@ def cleanlab_issues(
     needed = _BYTES_PER_ROW_AND_CLASS * len(judged) * len(classes)
     require_memory("cleanlab", needed, len(judged), len(classes))
 
-    probabilities = _out_of_fold(_features(judged["text"], embeddings), labels, seed)
+    probabilities = _out_of_fold(_features(judged["text"], embeddings, device), labels, seed)
     with _lock:
         issues = find_label_issues(labels, probabilities, n_jobs=1)
     flagged = judged.select(
@@ -46,14 +46,14 @@ def cleanlab_issues(
     return rows.select("row").join(flagged, on="row", how="left", maintain_order="left")
 
 
-def _features(texts: pl.Series, embeddings: str | None) -> object:
+def _features(texts: pl.Series, embeddings: str | None, device: str) -> object:
     """Assay's tokens, since scikit-learn's would leave a Chinese sentence in one piece."""
     from scipy.sparse import csr_array
 
     from assay_workers.text.embeddings import embed
 
     if embeddings is not None:
-        return embed(texts, embeddings)
+        return embed(texts, embeddings, device)
     tokens = tokenize(texts)
     counts = count_tokens(tokens, np.arange(len(tokens.lexicon)))
     bounds, columns, values, width = weigh(counts, inverse_frequencies(counts))

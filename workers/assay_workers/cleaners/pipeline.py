@@ -19,7 +19,7 @@ _REASON = r"^[a-z][a-z0-9_]{0,39}$"
 
 
 def clean(
-    rows: pl.DataFrame, steps: list[Plugin], seed: int = 0, **offered: object
+    rows: pl.DataFrame, steps: list[Plugin], seed: int = 0, device: str = "cpu", **offered: object
 ) -> pl.DataFrame:
     """Every row, in order: `row`, its final `text` and `label`, `kept`, and its last change.
 
@@ -31,7 +31,8 @@ def clean(
     for place, step in enumerate(steps):
         if current.is_empty():
             break
-        result = step(current.clone(), seed=derive_seed(seed, step.name, place), **offered)
+        own_seed = derive_seed(seed, step.name, place)
+        result = step(current.clone(), seed=own_seed, device=device, **offered)
         decided = _decisions(current, result, step.name)
         changes.append(decided.filter(pl.col("action").is_not_null()).select(*_CHANGES))
         current = decided.remove("drop").select(given.columns)

@@ -35,12 +35,14 @@ class LabelReview:
     `suggested`, the likeliest label, and `support`, the probability that this is right."""
 
 
-def review_labels(rows: pl.DataFrame, embeddings: str | None = None) -> LabelReview | None:
+def review_labels(
+    rows: pl.DataFrame, embeddings: str | None = None, device: str = "cpu"
+) -> LabelReview | None:
     """Weigh each `label` against its `text`. None if fewer than two classes can be learned."""
     judged = judgeable(rows)
     if judged.is_empty():
         return None
-    panel, places = Panel(judged, embeddings), np.arange(len(judged))
+    panel, places = Panel(judged, embeddings, device), np.arange(len(judged))
     calibration = Calibration.of(panel.opinions(np.ones(len(judged), bool)), panel.labels)
     noise = estimate_noise(calibration)
 
@@ -58,9 +60,11 @@ def review_labels(rows: pl.DataFrame, embeddings: str | None = None) -> LabelRev
     return LabelReview(noise, reviewed)
 
 
-def repair_labels(rows: pl.DataFrame, *, embeddings: EmbeddingModel | None = None) -> pl.DataFrame:
+def repair_labels(
+    rows: pl.DataFrame, *, device: str = "cpu", embeddings: EmbeddingModel | None = None
+) -> pl.DataFrame:
     """Thorough where wrong labels are widespread; otherwise it mends only the few plain ones."""
-    review = review_labels(rows, embeddings)
+    review = review_labels(rows, embeddings, device)
     if review is None:
         return rows
     policy = _THOROUGH if review.noise.widespread else _CAUTIOUS

@@ -15,7 +15,7 @@ _LEAST_SUPPORT = 0.6
 
 
 def resolve_conflicts(
-    rows: pl.DataFrame, *, embeddings: EmbeddingModel | None = None
+    rows: pl.DataFrame, *, device: str = "cpu", embeddings: EmbeddingModel | None = None
 ) -> pl.DataFrame:
     """Labels are weighed by their votes, and by what other rows teach about the text.
 
@@ -27,7 +27,7 @@ def resolve_conflicts(
         pl.col("row", "text").first(), votes=pl.len()
     )
     support = pl.col("support")
-    weighed = _weigh(claims, embeddings).with_columns(wins=support >= _LEAST_SUPPORT)
+    weighed = _weigh(claims, embeddings, device).with_columns(wins=support >= _LEAST_SUPPORT)
     settled = pl.col("wins").any().over("text_id")
     # An open conflict is no reason to wipe out a class.
     stays = pl.col("wins") | ~(settled | pl.col("wins").any().over("label"))
@@ -48,21 +48,23 @@ def resolve_conflicts(
     )
 
 
-def _weigh(claims: pl.DataFrame, embeddings: str | None) -> pl.DataFrame:
+def _weigh(claims: pl.DataFrame, embeddings: str | None, device: str) -> pl.DataFrame:
     """Add `support`: the probability of each label among those that its text was given."""
     evidence = pl.col("evidence")
     # Evidence is a comparison, so it counts only where every rival label could be judged.
     comparable = pl.when(evidence.is_not_null().all().over("text_id")).then(evidence).otherwise(0)
     score = pl.col("score")
     return (
-        claims.join(_evidence(claims, embeddings), on="row", how="left", maintain_order="left")
+        claims.join(
+            _evidence(claims, embeddings, device), on="row", how="left", maintain_order="left"
+        )
         .with_columns(score=comparable + _VOTE_POWER * pl.col("votes").log())
         .with_columns(odds=(score - score.max().over("text_id")).exp())
         .with_columns(support=pl.col("odds") / pl.col("odds").sum().over("text_id"))
     )
 
 
-def _evidence(claims: pl.DataFrame, embeddings: str | None) -> pl.DataFrame:
+def _evidence(claims: pl.DataFrame, embeddings: str | None, device: str) -> pl.DataFrame:
     """How far the text of each claim that can be judged speaks for its label."""
     leading = pl.col("votes") == pl.col("votes").max().over("text_id")
     flagged = claims.with_columns(leading=leading).with_columns(
@@ -73,7 +75,7 @@ def _evidence(claims: pl.DataFrame, embeddings: str | None) -> pl.DataFrame:
     trusted = judged["trusted"].to_numpy()
     if not trusted.any():
         return judged.select("row", evidence=pl.lit(None, pl.Float32))
-    panel = Panel(judged, embeddings)
+    panel = Panel(judged, embeddings, device)
     opinions = panel.opinions(trusted)
     calibration = Calibration.of(opinions[:, trusted], panel.labels[trusted])
     weights = calibration.sample().fit(estimate_noise(calibration).channel).weights

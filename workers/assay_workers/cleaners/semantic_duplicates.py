@@ -16,6 +16,7 @@ _ROUNDING = 1e-6
 def semantic_duplicates(
     rows: pl.DataFrame,
     *,
+    device: str = "cpu",
     model: EmbeddingModel = "sentence-transformers/all-MiniLM-L6-v2",
     threshold: Share = 0.95,
     across_labels: bool = False,
@@ -26,7 +27,7 @@ def semantic_duplicates(
     """
     parted = rows.with_columns(part=label_parts(rows, across_labels))
     distinct = parted.select("part", "text").unique().sort(pl.col("text").str.len_bytes(), "text")
-    vectors = embed(distinct["text"], model)
+    vectors = embed(distinct["text"], model, device)
     found = []
     for part in distinct.with_row_index("place").partition_by("part"):
         originals, similarities = _find_originals(vectors[part["place"].to_numpy()], threshold)

@@ -14,19 +14,24 @@ from assay_workers.text.embeddings import Vectors, embed
 @dataclass(frozen=True)
 class _Encoder:
     model: str
+    device: str
 
     def encode(self, inputs: Sequence[str], **_: object) -> Vectors:
-        return embed(pl.Series(inputs, dtype=pl.String), self.model)
+        return embed(pl.Series(inputs, dtype=pl.String), self.model, self.device)
 
 
 def semhash(
-    rows: pl.DataFrame, *, embeddings: EmbeddingModel | None = None, threshold: Share = 0.9
+    rows: pl.DataFrame,
+    *,
+    device: str = "cpu",
+    embeddings: EmbeddingModel | None = None,
+    threshold: Share = 0.9,
 ) -> pl.DataFrame:
     """Keep the first of similar texts, whatever their labels. `embeddings` replaces its model."""
     from semhash import SemHash
 
     records = rows.select("row", "text").to_dicts()
-    encoder = None if embeddings is None else _Encoder(embeddings)
+    encoder = None if embeddings is None else _Encoder(embeddings, device)
     try:
         index = SemHash.from_records(records, columns=["text"], model=encoder)
     except OSError as error:

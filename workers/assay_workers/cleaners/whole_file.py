@@ -8,8 +8,8 @@ from assay_workers.plugins import Plugin
 from assay_workers.registry import CLEANERS
 
 
-def clean_whole_file(rows: pl.DataFrame, steps: list[Plugin]) -> pl.DataFrame:
+def clean_whole_file(rows: pl.DataFrame, steps: list[Plugin], device: str = "cpu") -> pl.DataFrame:
     for step in steps:
         if any(map(step.takes, CLEANERS.private)):
             raise InputError(f"{step.name!r} is a control for suites. It cannot clean a file.")
-    return require_kept_rows(clean(rows, steps))
+    return require_kept_rows(clean(rows, steps, device=device))

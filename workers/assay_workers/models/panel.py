@@ -19,14 +19,14 @@ _BYTES_PER_ROW_AND_CLASS = 48
 class Panel:
     """Models that give opinions on rows, each without having seen that row's text."""
 
-    def __init__(self, rows: pl.DataFrame, embeddings: str | None) -> None:
+    def __init__(self, rows: pl.DataFrame, embeddings: str | None, device: str = "cpu") -> None:
         """`rows` are what `judgeable` returned, and not none."""
         self.labels = rows["class"].to_numpy()
         self._groups = rows["group"].to_numpy()
         self._classes = int(self.labels.max()) + 1
         require_room(len(rows), self._classes)
         self._terms = ngram_features(rows["text"])
-        self._vectors = None if embeddings is None else _embedded(rows["text"], embeddings)
+        self._vectors = None if embeddings is None else _embedded(rows["text"], embeddings, device)
 
     def opinions(self, trusted: Bools) -> Floats:
         """Scores by model, row and class, learned from the trusted rows of other folds."""
@@ -70,10 +70,10 @@ def judgeable(rows: pl.DataFrame) -> pl.DataFrame:
     return numbered.sort("group", "class", "text", maintain_order=True)
 
 
-def _embedded(texts: pl.Series, model: str) -> Sparse:
+def _embedded(texts: pl.Series, model: str, device: str) -> Sparse:
     from assay_workers.text.embeddings import embed
 
-    vectors = embed(texts, model)
+    vectors = embed(texts, model, device)
     vectors = vectors - vectors.mean(axis=0)  # What all the texts share only slows the solver.
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-9)
     count, width = vectors.shape

@@ -82,7 +82,9 @@ def train(model: Model, bags: Bags, labels: Ints, orders: Ints, learning_rate: f
         last_read=np.zeros(words, np.int32),
         last_gradient=np.zeros(words, np.int32),
     )
-    _train(model, bags, labels.astype(np.int32), orders, _schedule(steps, learning_rate), scratch)
+    _train(
+        model, bags, labels.astype(np.int32), orders, make_schedule(steps, learning_rate), scratch
+    )
 
 
 def predict(model: Model, bags: Bags) -> Ints:
@@ -112,7 +114,7 @@ class _Schedule(NamedTuple):
 
 
 @kernel
-def _schedule(steps: int, learning_rate: float) -> _Schedule:
+def make_schedule(steps: int, learning_rate: float) -> _Schedule:
     drift, glide, decay = np.zeros(steps + 2), np.zeros(steps + 2), np.ones((steps + 2, 3))
     rates = (BETA1, BETA2, BETA1 / np.sqrt(BETA2))
     for step in range(steps, 0, -1):

@@ -7,13 +7,13 @@ from pydantic import JsonValue
 
 from assay_shared.choice import Choice
 from assay_shared.validation import Model
-from assay_workers.plugins import Family, Plugin
+from assay_workers.plugins import DEVICE_PARAMETERS, Family, Plugin
 
 
 class Recipe(Model):
     steps: list[Choice]
     asks_for: list[str]
-    """Those of its family's offers that some step takes, such as `seed`."""
+    """Those of its family's offers that some step needs, such as `seed`."""
     nonce: str | None
     """Set when it depends on loose files. They can change unseen, so no other run may reuse it."""
 
@@ -24,8 +24,16 @@ class Recipe(Model):
         options = [value for step in steps for value in step.options.values()]
         imported = any(plugin.origin == "import_path" for plugin in plugins)
         loose = imported or any(map(_names_a_file, options))
-        asked = [name for name in sorted(family.offered) if any(p.takes(name) for p in plugins)]
+        asked = [name for name in sorted(family.offered) if any(p.needs(name) for p in plugins)]
         return cls(steps=steps, asks_for=asked, nonce=uuid.uuid4().hex if loose else None)
+
+    @property
+    def can_use_gpu(self) -> bool:
+        return not DEVICE_PARAMETERS.isdisjoint(self.asks_for)
+
+    def pinned(self, family: Family) -> "Recipe":
+        """With options that say exactly which files its steps would load on this worker."""
+        return self.model_copy(update={"steps": [family.pin(step) for step in self.steps]})
 
     def plugins(self, family: Family) -> list[Plugin]:
         return [plugin for step in self.steps for plugin in family.resolve(step)]

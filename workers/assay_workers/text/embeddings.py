@@ -1,8 +1,6 @@
 """Texts as sentence embeddings, computed once in each process."""
 
-import logging
-import threading
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from functools import cache
 from typing import Any
 
@@ -11,13 +9,15 @@ import polars as pl
 import xxhash
 from numpy.typing import NDArray
 
-from assay_shared.errors import InputError
+from assay_workers.devices import lock, within_memory
+from assay_workers.models.loading import loading
 
 Vectors = NDArray[np.float32]
 
 _CACHE_BYTES = 2**29
 _ENTRY_BYTES = 300  # A key and an array's header.
 _TEXTS_PER_TOKENIZATION = 1024
+_CPU_BATCH, _GPU_BATCH = 32, 256
 
 
 class _Cache:
@@ -40,32 +40,40 @@ class _Cache:
             self._free_bytes += oldest.nbytes + _ENTRY_BYTES
 
 
-_cache = _Cache(_CACHE_BYTES)
-# One thread embeds at a time: torch already uses every core, tokenizers cannot be shared, and
-# the threads that wait usually want the same texts.
-_lock = threading.Lock()
+# Devices round differently, so each has its own vectors.
+_caches: defaultdict[str, _Cache] = defaultdict(lambda: _Cache(_CACHE_BYTES))
 
 
-def embed(texts: pl.Series, model: str) -> Vectors:
+def embed(texts: pl.Series, model: str, device: str = "cpu") -> Vectors:
     """A row of unit length for each text, from a sentence-transformers model's id or folder."""
     distinct = texts.unique(maintain_order=True)
     keys = [(model, xxhash.xxh3_128_intdigest(text)) for text in distinct.cast(pl.Binary)]
-    with _lock:
-        encoder = _load(model)
+    # One thread embeds at a time: torch already fills the device, tokenizers cannot be shared, and
+    # the threads that wait usually want the same texts.
+    with lock(device):
+        encoder, known_vectors = _load(model, device), _caches[device]
         vectors = np.empty((len(keys), encoder.get_embedding_dimension()), np.float32)
         missing = []
         for place, key in enumerate(keys):
-            if (known := _cache.get(key)) is None:
+            if (known := known_vectors.get(key)) is None:
                 missing.append(place)
             else:
                 vectors[place] = known
         for batch in _unpadded_batches(encoder, distinct, missing):
-            vectors[batch] = encoder.encode(
-                distinct[batch].to_list(), normalize_embeddings=True, show_progress_bar=False
-            )
+            vectors[batch] = _encode(encoder, distinct[batch].to_list(), device)
             for place in batch:
-                _cache.add(keys[place], vectors[place])
+                known_vectors.add(keys[place], vectors[place])
     return vectors.take(texts.cast(pl.Enum(distinct)).to_physical().to_numpy(), axis=0)
+
+
+def _encode(encoder: Any, texts: list[str], device: str) -> Any:
+    return within_memory(
+        lambda size: encoder.encode(
+            texts, batch_size=size, normalize_embeddings=True, show_progress_bar=False
+        ),
+        min(len(texts), _CPU_BATCH if device == "cpu" else _GPU_BATCH),
+        "Choose a smaller embedding model, or `device: cpu`.",
+    )
 
 
 def _unpadded_batches(encoder: Any, texts: pl.Series, places: list[int]) -> list[list[int]]:
@@ -84,20 +92,12 @@ def _unpadded_batches(encoder: Any, texts: pl.Series, places: list[int]) -> list
 
 
 @cache
-def _load(model: str) -> Any:
-    from sentence_transformers import SentenceTransformer
-    from transformers.utils.logging import disable_progress_bar
+def _load(model: str, device: str) -> Any:
+    advice = (
+        "Give the Hugging Face id of a sentence-transformers model that needs no code of its own"
+    )
+    with loading(f"the embedding model {model!r}", advice):
+        from sentence_transformers import SentenceTransformer
 
-    disable_progress_bar()  # type: ignore[no-untyped-call]
-    for library in ("huggingface_hub", "sentence_transformers", "transformers"):
-        logging.getLogger(library).setLevel(logging.ERROR)
-    try:
-        # Steps run in the CPU pool, and give the same result on a worker that has a GPU.
-        return SentenceTransformer(model, device="cpu", trust_remote_code=False)
-    except Exception as error:  # The Hub, the network and each file format raise their own.
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"Cannot load the embedding model {model!r} ({type(error).__name__}: {cause}). "
-            "Give the Hugging Face id of a sentence-transformers model that needs no code of its "
-            "own or, on a machine without internet, the folder of a downloaded one."
-        ) from error
+        encoder = SentenceTransformer(model, device="cpu", trust_remote_code=False)
+    return encoder.to(device)

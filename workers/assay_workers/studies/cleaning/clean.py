@@ -14,11 +14,11 @@ from assay_workers.defects.damage import damage
 from assay_workers.plugins import Family
 from assay_workers.registry import CLEANERS, DEFECTS
 from assay_workers.studies.cleaning.hygiene import measure_hygiene
+from assay_workers.studies.cleaning.placed import PlacedWork
 from assay_workers.studies.recipe import Recipe
-from assay_workers.studies.study import Work
 
 
-class Clean(Work):
+class Clean(PlacedWork):
     serves: list[Draw]
     sample: str
     test: str
@@ -32,14 +32,15 @@ class Clean(Work):
         return [(DEFECTS, self.defects), (CLEANERS, self.cleaner)]
 
     def run(self, context: Context) -> list[HygieneRecord]:
-        store = context.store
-        result, reused = self.once(store, CleanedDraw, lambda: self._clean(store))
+        store, device = context.store, self.devices(context)[0]
+        here = self.on(device)
+        result, reused = here.once(store, CleanedDraw, lambda: here._clean(store, device))
         return [
             HygieneRecord(**draw._asdict(), **dict(result), reused=reused or place > 0)
             for place, draw in enumerate(self.serves)
         ]
 
-    def _clean(self, store: ArtifactStore) -> CleanedDraw:
+    def _clean(self, store: ArtifactStore, device: str) -> CleanedDraw:
         sample, test = store.get_table(self.sample), store.get_table(self.test)
         kinds, steps = self.defects.plugins(DEFECTS), self.cleaner.plugins(CLEANERS)
         damaged = damage(
@@ -51,7 +52,7 @@ class Clean(Work):
 
         start = time.perf_counter()
         seed = derive_seed(self.seed, "cleaner")
-        decided = clean(damaged, steps, seed=seed, truth=truth, other_kept=self.other_kept)
+        decided = clean(damaged, steps, seed, device, truth=truth, other_kept=self.other_kept)
         seconds = time.perf_counter() - start
 
         account = make_account(damaged, require_kept_rows(decided))
@@ -62,4 +63,5 @@ class Clean(Work):
             sample=self.sample,
             account=store.put_table(compacted),
             kept=store.put_table(kept_rows(compacted)),
+            device=self.hardware,
         )

@@ -12,11 +12,11 @@ from assay_workers.context import Context
 from assay_workers.data.versions import labels_in
 from assay_workers.plugins import Family
 from assay_workers.registry import CLEANERS
+from assay_workers.studies.cleaning.placed import PlacedWork
 from assay_workers.studies.recipe import Recipe
-from assay_workers.studies.study import Work
 
 
-class FindDisputes(Work):
+class FindDisputes(PlacedWork):
     serves: list[tuple[str, str]]
     """Dataset and cleaner."""
     whole: str
@@ -28,8 +28,8 @@ class FindDisputes(Work):
         return [(CLEANERS, self.other_side)] if isinstance(self.other_side, Recipe) else []
 
     def run(self, context: Context) -> list[DisputeRecord]:
-        store = context.store
-        result, reused = self.once(store, Dispute, lambda: self._dispute(store))
+        store, device = context.store, self.devices(context)[0]
+        result, reused = self.on(device).once(store, Dispute, lambda: self._dispute(store, device))
         return [
             DisputeRecord(
                 dataset=dataset, cleaner=cleaner, **dict(result), reused=reused or place > 0
@@ -37,11 +37,11 @@ class FindDisputes(Work):
             for place, (dataset, cleaner) in enumerate(self.serves)
         ]
 
-    def _dispute(self, store: ArtifactStore) -> Dispute:
+    def _dispute(self, store: ArtifactStore, device: str) -> Dispute:
         whole, test = store.get_table(self.whole), store.get_table(self.test)
         decisions = None
         if isinstance(self.other_side, Recipe):
-            decided = clean_whole_file(whole, self.other_side.plugins(CLEANERS))
+            decided = clean_whole_file(whole, self.other_side.plugins(CLEANERS), device)
             decisions = store.put_table(decided)
             labels = _believed_labels(decided).gather(whole["number"].search_sorted(test["number"]))
         else:

@@ -17,14 +17,14 @@ from assay_workers.data.labels import class_names, class_numbers
 from assay_workers.plugins import Family, Plugin
 from assay_workers.probes.problem import Problem, Texts
 from assay_workers.registry import PROBES
+from assay_workers.studies.cleaning.placed import PlacedWork
 from assay_workers.studies.recipe import Recipe
-from assay_workers.studies.study import Work
 from assay_workers.text.tokens import concatenate, tokenize
 
 _warm: set[str] = set()
 
 
-class Fit(Work):
+class Fit(PlacedWork):
     serves: list[tuple[Draw, str]]
     """Draw and probe."""
     sample: str
@@ -38,23 +38,36 @@ class Fit(Work):
         return [(PROBES, self.probe)]
 
     def run(self, context: Context) -> list[FitRecord]:
-        store = context.store
-        scores, reused = self.once(store, FitScores, lambda: self._fit(store))
+        store, devices = context.store, self.devices(context)
+        here = self.on(*devices if "devices" in self.probe.asks_for else devices[:1])
+        here = here.model_copy(update={"probe": self.probe.pinned(PROBES)})
+        return self.records(*here.once(store, FitScores, lambda: here._fit(store, devices)))
+
+    def records(self, scores: FitScores, reused: bool) -> list[FitRecord]:
         return [
             FitRecord(**draw._asdict(), probe=probe, **dict(scores), reused=reused or place > 0)
             for place, (draw, probe) in enumerate(self.serves)
         ]
 
-    def _fit(self, store: ArtifactStore) -> FitScores:
+    def _fit(self, store: ArtifactStore, devices: tuple[str, ...]) -> FitScores:
         test = store.get_table(self.test)
-        problem = self._problem(store, test)
+        problem = self.problem(store, test)
         [probe] = self.probe.plugins(PROBES)
-        _warm_up(probe, problem)
+        if not self.probe.can_use_gpu:
+            _warm_up(probe, problem)
         start = time.perf_counter()
-        answer = probe(problem, seed=self.seed)
+        answer = probe(problem, seed=self.seed, device=devices[0], devices=devices)
         seconds = time.perf_counter() - start
+        return self.score(store, test, problem, _checked(answer, problem, probe.name), seconds)
 
-        predictions = _checked(answer, problem, probe.name)
+    def score(
+        self,
+        store: ArtifactStore,
+        test: pl.DataFrame,
+        problem: Problem,
+        predictions: Ints,
+        seconds: float,
+    ) -> FitScores:
         tally = Tally.of(class_numbers(test["label"]), predictions, problem.classes)
         predicted = pl.Series(predictions, dtype=pl.UInt32).cat.to(test["label"].dtype)
         return FitScores(
@@ -62,11 +75,11 @@ class Fit(Work):
             accuracy=tally.score("accuracy"),
             macro_f1=tally.score("macro_f1"),
             train_seconds=seconds,
-            device="cpu",
+            device=self.hardware,
             predictions=store.put_table(test.select("^(number|id|label)$", predicted=predicted)),
         )
 
-    def _problem(self, store: ArtifactStore, test: pl.DataFrame) -> Problem:
+    def problem(self, store: ArtifactStore, test: pl.DataFrame) -> Problem:
         """Lay out the sample's texts, the test's, then the draw's own, and pick from those."""
         kept = store.get_table(self.kept)
         texts = _tokenized(store, self.sample, self.test, self.protocol.tokenizer)

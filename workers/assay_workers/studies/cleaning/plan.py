@@ -4,7 +4,7 @@ from functools import cached_property
 
 from assay_shared.choice import Choice
 from assay_shared.records.cleaning import Arm, Draw
-from assay_shared.suite import Gate, Pair, Protocol
+from assay_shared.suite import Device, Gate, Pair, Protocol
 from assay_shared.validation import Model
 from assay_workers.registry import CLEANERS
 from assay_workers.studies.cleaning.prepare import Prepare
@@ -39,6 +39,7 @@ class Plan(Model):
     gate: Gate | None
     estimate_noise: bool
     row_text: bool
+    device: Device = "cpu"
 
     def fits(self) -> list[tuple[Draw, str]]:
         return [

@@ -7,6 +7,7 @@ from itertools import product
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.choice import Choice
 from assay_shared.errors import SuiteError, suggest, under
+from assay_shared.extras import require
 from assay_shared.records.cleaning import Arm
 from assay_shared.suite import Combination, Dataset, Suite
 from assay_workers.data.catalog import with_catalog_defaults
@@ -35,6 +36,9 @@ def make_plan(suite: Suite, read: Read, store: ArtifactStore) -> Plan:
     grid = _Grid(suite)
     arms = grid.arms()
     _check_names(suite, grid, arms)
+    if suite.device == "gpu":
+        with under("device"):
+            require("gpu", "Running on a GPU")
     datasets = {}
     for place, dataset in enumerate(suite.datasets):
         own = [planned for planned in arms if planned.arm.dataset == dataset.name]
@@ -53,6 +57,7 @@ def make_plan(suite: Suite, read: Read, store: ArtifactStore) -> Plan:
         gate=suite.gate,
         estimate_noise=suite.estimate_noise,
         row_text=suite.row_text,
+        device=suite.device,
     )
 
 

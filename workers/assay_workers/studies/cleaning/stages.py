@@ -8,6 +8,7 @@ from assay_workers.studies.cleaning.clean import Clean
 from assay_workers.studies.cleaning.dispute import FindDisputes
 from assay_workers.studies.cleaning.fit import Fit
 from assay_workers.studies.cleaning.noise import EstimateNoise
+from assay_workers.studies.cleaning.placed import usable_gpus
 from assay_workers.studies.cleaning.plan import Plan
 from assay_workers.studies.study import History, Planned, Skipped
 
@@ -17,6 +18,7 @@ class Planner:
         self._plan = Plan.model_validate(history.run.plan)
         self._datasets = {record.dataset: record for record in history.of(DatasetRecord)}
         self._draws = {record.draw: record for record in history.of(HygieneRecord)}
+        self._use_gpus = usable_gpus(self._plan.device, history.run) > 0
 
     def prepare(self) -> Iterator[Planned]:
         for name, dataset in self._plan.datasets.items():
@@ -53,6 +55,7 @@ class Planner:
                 seed=derive_seed(draw.seed, draw.dataset, "fit")
                 if "seed" in recipe.asks_for
                 else None,
+                on_gpu_pool=self._use_gpus and recipe.can_use_gpu,
             )
             yield Planned(name, work)
 
@@ -79,6 +82,7 @@ class Planner:
             shuffle=self._plan.protocol.order == "shuffled",
             seed=derive_seed(draw.seed if varies else "any", draw.dataset, "draw"),
             other_kept=self._draws[matched].hygiene.kept.rows if matched else None,
+            on_gpu_pool=self._use_gpus and cleaner.can_use_gpu,
         )
         return Planned(name, work)
 
@@ -95,6 +99,7 @@ class Planner:
                     whole=dataset.train.file,
                     test=dataset.test,
                     other_side=version.file if version else self._plan.cleaners[side],
+                    on_gpu_pool=self._use_gpus and self._plan.cleaner(side).can_use_gpu,
                 )
                 yield Planned(f"dispute {name} {side}", work)
 

@@ -4,7 +4,9 @@ from assay_workers.report.build import build_report
 from assay_workers.studies.cleaning.clean import Clean
 from assay_workers.studies.cleaning.dispute import FindDisputes
 from assay_workers.studies.cleaning.fit import Fit
+from assay_workers.studies.cleaning.fit_bags import FitBags
 from assay_workers.studies.cleaning.noise import EstimateNoise
+from assay_workers.studies.cleaning.packing import pack_bags
 from assay_workers.studies.cleaning.prepare import Prepare
 from assay_workers.studies.cleaning.stages import Planner
 from assay_workers.studies.study import Study
@@ -16,6 +18,7 @@ STUDY = Study(
         "match": lambda history: Planner(history).match(),
         "fit": lambda history: Planner(history).fit(),
     },
-    work=(Prepare, Clean, FindDisputes, EstimateNoise, Fit),
+    work=(Prepare, Clean, FindDisputes, EstimateNoise, Fit, FitBags),
     report=build_report,
+    pack=pack_bags,
 )
