@@ -11,9 +11,12 @@ from pydantic import (
 )
 
 from assay_shared.choice import Choice, Name
+from assay_shared.endpoint import Endpoint
 from assay_shared.validation import UserModel, wrong_at
 
 MAX_SEEDS = 1_000
+MAX_ASKED_ROWS = 10_000
+MAX_ROWS_PER_REQUEST = 10
 
 Item = TypeVar("Item")
 Metric = Literal["accuracy", "macro_f1"]
@@ -145,6 +148,42 @@ class Gate(UserModel):
         return {"require": given} if isinstance(given, str) else given
 
 
+class Reader(Endpoint):
+    """A language model that is shown rows."""
+
+    task: Annotated[str, Field(max_length=2_000)] | None = None
+    """What the labels mean, where their names do not say."""
+
+
+class Audit(Reader):
+    rows: Annotated[int, Field(ge=1, le=MAX_ASKED_ROWS)] = 50
+    rows_per_request: Annotated[int, Field(ge=1, le=MAX_ROWS_PER_REQUEST)] = MAX_ROWS_PER_REQUEST
+    defects: Name | None = None
+    cleaner: Name | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare_model(cls, given: Any) -> Any:
+        return {"model": given} if isinstance(given, str) else given
+
+
+class Judge(Reader):
+    """The options of the step `judge`."""
+
+    rows: Annotated[int, Field(ge=1, le=MAX_ASKED_ROWS)] = 200
+    """The most that it is asked about in one draw."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _needs_a_suite(cls, given: Any) -> Any:
+        if not given:
+            raise ValueError(
+                "judge needs a model, which only a suite can name. Give `assay submit` one with "
+                'cleaners: [{name: judge, model: "PROVIDER:MODEL"}].'
+            )
+        return given
+
+
 class Policy(UserModel):
     """How a run is carried out, as opposed to what it measures."""
 
@@ -175,6 +214,7 @@ class Suite(BaseSuite):
     probes: OneOrMore[Choice] = Field(
         default_factory=lambda: [Choice.of("bag"), Choice.of("linear")]
     )
+    audits: Annotated[list[Audit], BeforeValidator(_as_list)] = Field(default_factory=list)
     matrix: OneOrMore[Combination] | None = None
     protocol: Protocol = Field(default_factory=Protocol)
     compare: list[Pair] = Field(default_factory=list)

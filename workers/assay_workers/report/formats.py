@@ -35,6 +35,16 @@ def probability(p: float | None) -> str:
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
+def dollars(cost: float | None) -> str:
+    if cost is None:
+        return "unknown"
+    return "< $0.0001" if 0 < cost < 0.0001 else f"${cost:,.{4 if 0 < cost < 1 else 2}f}"
+
+
+def spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
 def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from assay_shared.results import Results
-from assay_workers.report import prose, tables
+from assay_workers.report import audit_tables, prose, tables
 from assay_workers.report.tables import Table
 
 # An underscore inside a word is inert. A bare address would become a link.
@@ -26,8 +26,11 @@ def _blocks(results: Results) -> Iterator[str]:
             for one in results.headlines
         )
     leading = (tables.failures, tables.summary, tables.comparisons, tables.leakage, tables.scores)
-    for make in (*leading, tables.datasets):
+    for make in leading:
         yield from _section(make(results))
+    audited = (*audit_tables.leading(results), *audit_tables.details(results))
+    for table in (*audited, tables.datasets(results)):
+        yield from _section(table)
     for dataset in results.datasets:
         yield from (f"On {_text(dataset.name)}: {_text(note)}" for note in dataset.notes)
     for table in (tables.versions(results), *tables.hygiene(results), tables.mcnemar(results)):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from assay_shared.results import Results
-from assay_workers.report import formats, prose, tables
+from assay_workers.report import audit_tables, formats, prose, tables
 from assay_workers.report.changed_rows import ChangedRows
 from assay_workers.report.plots import Axis
 
@@ -41,5 +41,6 @@ def render_page(results: Results, changed: Iterable[ChangedRows]) -> str:
         formats=formats,
         prose=prose,
         tables=tables,
+        audit_tables=audit_tables,
         axis_around=Axis.around,
     )

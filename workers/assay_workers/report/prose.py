@@ -6,6 +6,7 @@ from typing import Any
 
 from assay_shared.results import DatasetResult, Results
 from assay_shared.statistics.verdicts import MIN_SEEDS
+from assay_workers.report import audit_tables
 from assay_workers.report.formats import joined, plural
 from assay_workers.report.tables import Table
 
@@ -24,6 +25,7 @@ def alerts(results: Results) -> Iterator[str]:
         yield " ".join(
             [f"The gate ({results.gate.requirement}) {outcome}.", *results.gate.unmet[:5]]
         )
+    yield from audit_tables.alerts(results)
     for name, rows in results.review_files.items():
         yield (
             f"To settle it, check {plural(rows, 'held-out row')}: fill in the column correct_label "

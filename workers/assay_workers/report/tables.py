@@ -27,10 +27,13 @@ class Table:
     note: str = ""
 
 
-def _table(title: str, names: int, rows: list[dict[str, str]], note: str = "") -> Table:
+def table_of(title: str, names: int, rows: list[dict[str, str]], note: str = "") -> Table:
     return Table(
         title, list(rows[0]) if rows else [], [list(row.values()) for row in rows], names, note
     )
+
+
+_table = table_of
 
 
 def _arm(of: OfArm) -> dict[str, str]:
@@ -43,7 +46,7 @@ def _spread(spread: Spread) -> str:
 
 def failures(results: Results) -> Table:
     rows = [{"unit": one.unit, "state": one.state, "why": one.error} for one in results.failures]
-    return _table("Units that did not complete", 3, rows)
+    return table_of("Units that did not complete", 3, rows)
 
 
 def scores(results: Results) -> Table:
@@ -63,7 +66,7 @@ def scores(results: Results) -> Table:
         "Percent, as mean ± standard deviation over seeds. Epochs are equal, so a larger arm gets "
         "more updates. A reused fit was identical to another, in this run or an earlier one."
     )
-    return _table("Scores", 4, rows, note)
+    return table_of("Scores", 4, rows, note)
 
 
 def comparisons(results: Results) -> Table:
@@ -86,7 +89,7 @@ def comparisons(results: Results) -> Table:
         "metric; intervals are not. Recovered is the share won back of what the defects cost"
     )
     undamaged = any(arm.defects == "none" for arm in results.arms)
-    return _table(
+    return table_of(
         "Comparisons",
         6,
         rows,
@@ -111,7 +114,7 @@ def summary(results: Results) -> Table:
     covered = {joined(one.datasets) for one in results.summary}
     scope = f"Over {covered.pop()}" if len(covered) == 1 else "Each over its own datasets"
     note = f"{scope}, with probes pooled. p is Wilcoxon's, unadjusted, and takes six datasets."
-    return _table("Across datasets", 3, rows, note)
+    return table_of("Across datasets", 3, rows, note)
 
 
 def leakage(results: Results) -> Table:
@@ -127,7 +130,7 @@ def leakage(results: Results) -> Table:
         }
         for one in results.leakage
     ]
-    return _table(
+    return table_of(
         "Leakage",
         5,
         rows,
@@ -153,7 +156,7 @@ def mcnemar(results: Results) -> Table:
         if one.mcnemar
     ]
     note = "Seeds whose two models differ at p < 0.05. A diagnostic: it ignores training's luck."
-    return _table("McNemar's test by seed", 4, rows, note)
+    return table_of("McNemar's test by seed", 4, rows, note)
 
 
 def datasets(results: Results) -> Table:
@@ -176,7 +179,7 @@ def datasets(results: Results) -> Table:
 
     dropped = results.method.protocol.test_overlap == "drop"
     note = f"Test texts that are also in the training split are {'not ' * dropped}scored."
-    return _table("Datasets", 2, [row(one) for one in results.datasets], note)
+    return table_of("Datasets", 2, [row(one) for one in results.datasets], note)
 
 
 def versions(results: Results) -> Table:
@@ -190,7 +193,7 @@ def versions(results: Results) -> Table:
         for dataset in results.datasets
         for one in dataset.versions
     ]
-    return _table(
+    return table_of(
         "Versions",
         2,
         rows,
@@ -201,12 +204,12 @@ def versions(results: Results) -> Table:
 def hygiene(results: Results) -> Iterator[Table]:
     cleaned = [one for one in results.hygiene if one.rows_per_second]
     note = "Means over seeds. A source row is lost if no copy of it is left under its own label."
-    yield _table("Rows in and out", 3, [_arm(one) | _flow(one) for one in cleaned], note)
+    yield table_of("Rows in and out", 3, [_arm(one) | _flow(one) for one in cleaned], note)
     rows = [
         _arm(one) | {name.replace("_", " "): count(rows) for name, rows in one.kept.items()}
         for one in results.hygiene
     ]
-    yield _table(
+    yield table_of(
         "What each arm trains on",
         3,
         rows,
@@ -217,7 +220,7 @@ def hygiene(results: Results) -> Iterator[Table]:
         for one in cleaned
         for c in one.changes
     ]
-    yield _table("Changes by step and reason", 6, rows)
+    yield table_of("Changes by step and reason", 6, rows)
     rows = [
         {
             **_arm(one),
@@ -230,7 +233,7 @@ def hygiene(results: Results) -> Iterator[Table]:
         for found in one.detection
     ]
     note = "Caught means dropped or put right. Rows that a step lost count against what it caught."
-    yield _table("Defects caught", 4, rows, note)
+    yield table_of("Defects caught", 4, rows, note)
     rows = [
         {
             **_arm(one),
@@ -243,7 +246,7 @@ def hygiene(results: Results) -> Iterator[Table]:
         if one.detection
         for f in sorted(one.fates, key=lambda fate: (fate.defect or "", -fate.rows))
     ]
-    yield _table("Each kind's fate, by step", 6, rows)
+    yield table_of("Each kind's fate, by step", 6, rows)
 
 
 def rows_by_action(of: HygieneResult) -> dict[str, float]:
