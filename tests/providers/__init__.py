@@ -7,10 +7,17 @@ A script returns a string, a `Say` for anything more, or a `Fault`. A suite take
 """
 
 from tests.providers.anthropic import AnthropicServer
-from tests.providers.contexts import make_context, next_attempt, records_of
+from tests.providers.contexts import (
+    ask_to_the_end,
+    make_context,
+    next_attempt,
+    numbered,
+    records_of,
+    resumed,
+)
 from tests.providers.google import GoogleServer
 from tests.providers.openai import OpenAIServer
-from tests.providers.server import Fault, Prompt, Say, first
+from tests.providers.server import Fault, Prompt, Say, echo, first
 
 SERVERS = {"openai": OpenAIServer, "anthropic": AnthropicServer, "google": GoogleServer}
 
@@ -22,8 +29,12 @@ __all__ = [
     "OpenAIServer",
     "Prompt",
     "Say",
+    "ask_to_the_end",
+    "echo",
     "first",
     "make_context",
     "next_attempt",
+    "numbered",
     "records_of",
+    "resumed",
 ]

@@ -60,6 +60,10 @@ class Job:
     results: list | None = None  # Pairs of an id and a Say, a Fault, or None if it never ran.
 
 
+def echo(prompt):
+    return prompt.user
+
+
 def first(*outcomes, then):
     """A script that gives these outcomes, one to a request, and from then on follows `then`."""
     waiting = iter(outcomes)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import update
+from sqlalchemy import func, update
 from sqlmodel import col, select
 
 from assay_shared.ledger.ledger import Transaction
 from assay_shared.ledger.model_tables import Chunk, ChunkState
-from assay_shared.ledger.tables import StoredRecord, Unit
+from assay_shared.ledger.tables import Attempt, StoredRecord, Unit
 from assay_shared.records import Record, parse_record
 from assay_shared.records.usage import UsageRecord
 
@@ -15,7 +15,13 @@ OPEN: tuple[ChunkState, ...] = ("sending", "unanswered", "in_doubt", "submitted"
 
 
 def resumes_of(ledger: Transaction, unit: Unit) -> int:
-    return 0
+    """How often it was run again after it had failed: by a resume, or by the suite's `retries`."""
+    failed = select(func.count()).where(
+        Attempt.unit_id == unit.id,
+        Attempt.number < unit.attempt,
+        col(Attempt.outcome).in_(("failed", "invalid")),
+    )
+    return ledger.session.exec(failed).one()
 
 
 def calls_of(ledger: Transaction, unit: Unit) -> list[Record]:
@@ -31,14 +37,11 @@ def calls_of(ledger: Transaction, unit: Unit) -> list[Record]:
 def write_usage(ledger: Transaction, unit: Unit, records: Sequence[UsageRecord]) -> None:
     """They belong to the run, so they stand whatever becomes of the attempt."""
     ledger.write(unit.run_id, records)
-
-
-def keep_current(ledger: Transaction, unit: Unit) -> bool:
-    """Whether this attempt still has the unit. If so, no other can until the transaction ends."""
-    current = select(Unit.id).where(
-        Unit.id == unit.id, Unit.attempt == unit.attempt, Unit.state == "running"
-    )
-    return ledger.session.exec(current.with_for_update(key_share=True)).first() is not None
+    if cost := sum(record.cost_usd or 0 for record in records):
+        attempt = update(Attempt).where(
+            col(Attempt.unit_id) == unit.id, col(Attempt.number) == unit.attempt
+        )
+        ledger.session.exec(attempt.values(cost_usd=Attempt.cost_usd + cost))
 
 
 def chunks_of(ledger: Transaction, unit: Unit, scope: str) -> Sequence[Chunk]:

@@ -8,7 +8,7 @@ from sqlmodel import col, select
 
 from assay_shared.ledger.ledger import Transaction
 from assay_shared.ledger.model_tables import Hold, Pace, Spending
-from assay_shared.ledger.tables import Unit
+from assay_shared.ledger.tables import UNFINISHED, Unit
 
 Row = TypeVar("Row", Pace, Spending)
 
@@ -47,7 +47,7 @@ def may_be_released(ledger: Transaction, run_id: str, *, by_chunks: bool) -> flo
     """What living work holds. A lost attempt's holds stay for good: it may have been billed."""
     living = (col(Unit.state) == "running") & (col(Unit.attempt) == col(Hold.attempt))
     if by_chunks:
-        living |= col(Hold.attempt).is_(None) & col(Unit.state).not_in(("done", "failed"))
+        living |= col(Hold.attempt).is_(None) & col(Unit.state).in_(UNFINISHED)
     held = select(func.coalesce(func.sum(Hold.usd), 0.0)).where(Hold.run_id == run_id, living)
     return ledger.session.exec(held.join(Unit, col(Unit.id) == col(Hold.unit_id))).one()
 

@@ -94,6 +94,10 @@ def _distinct(questions: Iterable[Question]) -> list[Question]:
 
 def _resolve(journal: Journal, questions: Sequence[Question]) -> dict[str, Reply]:
     endpoint = journal.endpoint
+    if endpoint.batch:
+        from assay_workers.language_models.batches.passes import ask_in_batches
+
+        return asyncio.run(ask_in_batches(journal, questions))
     replies = journal.settled(questions)
     if rest := [question for question in questions if question.key not in replies]:
         from assay_workers.language_models.direct import ask_directly

@@ -82,6 +82,8 @@ def _retry_after(status: int, error: BaseException) -> float | None:
     if in_body := re.search(r"""retryDelay['"]: ['"](\d+(?:\.\d+)?)s""", str(error)):
         return float(in_body[1])  # Gemini sends no header.
     headers = getattr(getattr(error, "response", error), "headers", None)
+    if headers and re.fullmatch(r"\d+\.\d+", seconds := headers.get("retry-after", "")):
+        return float(seconds)  # The standard, and so pydantic-ai, knows only whole seconds.
     return ModelHTTPError(status, "", headers=headers).retry_after
 
 

@@ -5,6 +5,11 @@ replies, and log what they send. So they get a stand-in key, and their requests 
 """
 
 import logging
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import httpx2
 from pydantic import SecretStr
@@ -33,6 +38,8 @@ _SENT_HEADERS = (
 _LIBRARY_LOGS = ("openai", "anthropic", "google.genai", "google_genai", "httpx2", "httpcore2")
 _CONNECT_SECONDS = 10
 
+_deadline = ContextVar("deadline", default=math.inf)
+
 
 def http_client(endpoint: Endpoint, address: str, key: SecretStr | None) -> httpx2.AsyncClient:
     header, prefix = _KEY_HEADERS[endpoint.provider]
@@ -42,6 +49,7 @@ def http_client(endpoint: Endpoint, address: str, key: SecretStr | None) -> http
             raise OtherAddressError
         for name in [name for name in request.headers if not name.startswith(_SENT_HEADERS)]:
             del request.headers[name]
+        request.extensions["trace"] = _refuse_if_late
         if key:
             request.headers[header] = prefix + key.get_secret_value()
 
@@ -52,6 +60,24 @@ def http_client(endpoint: Endpoint, address: str, key: SecretStr | None) -> http
         limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
         trust_env=address.startswith("https:"),  # A proxy could read plain HTTP.
     )
+
+
+@contextmanager
+def sending_by(deadline: float) -> Iterator[None]:
+    """A time-out would not do: its timer cannot fire between a process's waking and its writing."""
+    token = _deadline.set(deadline)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
+
+
+async def _refuse_if_late(event: str, _: object) -> None:
+    if (
+        event.endswith(("send_request_headers.started", "send_request_body.started"))
+        and time.time() > _deadline.get()
+    ):
+        raise TimeoutError
 
 
 def silence_libraries() -> None:

@@ -1,0 +1,1 @@
+"""Batch mode: half the price, for replies that may take a day."""
