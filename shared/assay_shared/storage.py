@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import islice
@@ -174,7 +174,7 @@ class _RefusedError(Exception):
 
 
 def open_storage(url: str) -> Storage:
-    kinds = {None: Folder, "file": Folder, "local": Folder, "s3": Bucket, "s3a": Bucket}
+    kinds: dict[str | None, Callable[[str], Storage]] = {None: Folder, "file": Folder, "s3": Bucket}
     return kinds.get(fsspec.core.split_protocol(url)[0], Storage)(url)
 
 
