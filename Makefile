@@ -1,10 +1,11 @@
 PYTHON ?= python3
 SUITE ?= suites/quickstart.yaml
+ROUNDS ?= 20
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 PINS := pyproject.toml constraints.txt
 
-.PHONY: submit install test lint bench fleet fleet-down
+.PHONY: submit install test chaos lint bench fleet fleet-down
 
 # Uses the local fleet if `make fleet` has started one. ARGS go to `assay submit`.
 submit: .venv/has-base
@@ -14,6 +15,9 @@ install: .venv/has-all
 
 test: .venv/has-all
 	$(BIN)/pytest $(ARGS)
+
+chaos: .venv/has-all
+	$(BIN)/pytest tests/chaos --rounds $(ROUNDS) $(ARGS)
 
 lint: .venv/has-all
 	$(BIN)/ruff check .

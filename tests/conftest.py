@@ -15,6 +15,10 @@ settings.load_profile("seeded")
 _DATA_DIR = os.environ.get("ASSAY_DATA_DIR") and Path(os.environ["ASSAY_DATA_DIR"]).resolve()
 
 
+def pytest_addoption(parser):
+    parser.addoption("--rounds", type=int, default=1, help="How often each chaos test runs.")
+
+
 @pytest.fixture(autouse=True)
 def _own_settings(tmp_path_factory, monkeypatch):
     """Each test starts from an empty store, whatever the developer's shell has set."""

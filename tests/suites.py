@@ -46,6 +46,14 @@ def command(*arguments, cwd, **settings):
     )
 
 
+def install_cleaner(folder, name, source):
+    """As a package with an entry point, for processes that have `folder` on their PYTHONPATH."""
+    (folder / f"{name}_plugin.py").write_text(source)
+    (metadata := folder / f"{name}_plugin-1.dist-info").mkdir()
+    (metadata / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}-plugin\nVersion: 1\n")
+    (metadata / "entry_points.txt").write_text(f"[assay.cleaners]\n{name} = {name}_plugin:{name}\n")
+
+
 def records(output, record_type=None):
     lines = map(json.loads, (output / "measurements.jsonl").read_text().splitlines())
     return [line for line in lines if record_type in (None, line["record_type"])]

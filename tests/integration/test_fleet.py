@@ -11,7 +11,7 @@ import psycopg
 import pytest
 
 from assay.fleet.processes import free_port
-from tests.suites import command, records, write_suite
+from tests.suites import command, install_cleaner, records, write_suite
 
 PLUGIN = """
 from concurrent.futures import ProcessPoolExecutor
@@ -34,10 +34,7 @@ class Fleet:
 def fleet(installed, tmp_path_factory):
     installed("redis-server"), installed("initdb")
     folder = tmp_path_factory.mktemp("fleet")
-    (folder / "pooled_plugin.py").write_text(PLUGIN)
-    (metadata := folder / "pooled_plugin-1.dist-info").mkdir()
-    (metadata / "METADATA").write_text("Metadata-Version: 2.1\nName: pooled-plugin\nVersion: 1\n")
-    (metadata / "entry_points.txt").write_text("[assay.cleaners]\npooled = pooled_plugin:pooled\n")
+    install_cleaner(folder, "pooled", PLUGIN)
 
     started = command("fleet", "up", "--workers", 2, cwd=folder, PYTHONPATH=str(folder))
     try:

@@ -60,6 +60,9 @@ class Processes:
     def wait_for_line(self, words: str, name: str) -> None:
         self.wait_until(lambda: words in self._log(name).read_text(errors="replace"), name)
 
+    def pid(self, name: str) -> int:
+        return self._started[name][0]
+
     def all_running(self) -> bool:
         return bool(self._started) and all(map(self._running, self._started))
 
@@ -68,11 +71,11 @@ class Processes:
         running = [name for name in reversed(self._started) if self._running(name)]
         for name in running:
             with suppress(ProcessLookupError):
-                os.kill(self._started[name][0], _STOP_SIGNALS.get(name, signal.SIGTERM))
+                os.kill(self.pid(name), _STOP_SIGNALS.get(name, signal.SIGTERM))
             deadline = time.monotonic() + _STOP_SECONDS
             while self._running(name):
                 if time.monotonic() > deadline:
-                    os.killpg(self._started[name][0], signal.SIGKILL)
+                    os.killpg(self.pid(name), signal.SIGKILL)
                 time.sleep(_POLL_SECONDS)
         self._started = {}
         self._file.unlink(missing_ok=True)

@@ -55,6 +55,7 @@ app.conf.update(
     worker_pool_start_method="spawn",  # A fork hangs once a library has started threads.
     worker_proc_alive_timeout=60,  # A spawned child imports everything again.
     worker_lost_wait=1,
+    worker_cancel_long_running_tasks_on_connection_loss=False,
     assay_gpu_groups=[],  # CUDA_VISIBLE_DEVICES for each of a worker's processes.
 )
 signals.setup_logging.connect(log_as_json)

@@ -1,0 +1,123 @@
+"""A fleet on this machine, with Flower watching: its overhead, its scaling, and its limits."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from unittest.mock import patch
+
+import psutil
+from sqlalchemy import insert
+
+from assay import submit
+from assay.fleet.local import LocalFleet
+from assay.fleet.processes import Processes
+from assay_shared.ledger.tables import Run, Unit
+from assay_shared.settings import Settings
+from assay_workers.execution.advance import advance
+from assay_workers.execution.site import Site
+from benchmarks.data import folder_of, scratch, title
+from benchmarks.figures import Figure, timed
+from benchmarks.processes import write_suite
+
+UNITS = 10_000
+
+
+def measure() -> Iterator[Figure]:
+    folder = scratch()
+    try:
+        with _fleet(folder, workers=2):
+            yield from _trivial_units(folder)
+        one, two = (_real_fits(folder, workers) for workers in (1, 2))
+    finally:
+        shutil.rmtree((folder / "postgres").resolve())
+    name = f"two workers against one: 80 fits of {title('ag_news')}, 20,000 rows"
+    yield Figure(name, one / two, "x", f"{two:.1f} s against {one:.1f} s", at_least=1.7)
+
+
+@contextmanager
+def _fleet(folder: Path, workers: int) -> Iterator[None]:
+    """Each worker has one process, with one thread."""
+    fleet = LocalFleet(folder)
+    with patch.dict(os.environ, ASSAY_THREADS=str(workers)):
+        fleet.start(workers)
+        try:
+            words = shlex.split(fleet.settings_file.read_text())
+            os.environ.update(word.split("=", 1) for word in words if word != "export")
+            yield
+        finally:
+            fleet.stop()
+
+
+def _suite(rows: int, seeds: list[int]) -> Path:
+    files = {split: str(folder_of("ag_news") / f"{split}.jsonl.gz") for split in ("train", "test")}
+    return write_suite(
+        datasets=[{"name": "news", **files}],
+        sample={"train_rows": rows, "test_rows": 1000},
+        seeds=seeds,
+        defects=["classic"],
+        cleaners=["keep_first"],
+    )
+
+
+def _real_fits(folder: Path, workers: int) -> float:
+    """A whole run from an empty store, on workers that have already loaded their code."""
+    with _fleet(folder, workers):
+        _submit(_suite(300, list(range(8))))
+        shutil.rmtree(folder / "artifacts")
+        return _submit(_suite(20_000, list(range(20))))
+
+
+def _submit(suite: Path) -> float:
+    """In a process of its own, since one process can know only one broker."""
+    command = [sys.executable, "-m", "assay", "submit", str(suite), "--output", str(scratch())]
+    return timed(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True))[0]
+
+
+def _trivial_units(folder: Path) -> Iterator[Figure]:
+    """Copies of a fit that is done. Each is claimed, finds its result stored, and records it."""
+    from assay_workers.execution.celery_app import send
+
+    model = submit(_suite(300, list(range(8))), output=scratch()).results.run_id
+    with Site.opened(Settings.read()) as site:
+        before, start = _processor_seconds(folder), time.perf_counter()
+        with site.ledger.transaction() as ledger:
+            run, fit = ledger.run(model), ledger.units(model, stage="fit")[0]
+            fresh = {"id": "trivial", "stage": "fit", "status": None, "report": {}}
+            ledger.add([Run(**run.model_dump() | fresh)])
+            unit = fit.model_dump(include={"stage", "name", "kind", "pool", "inputs"})
+            unit |= {"run_id": "trivial", "state": "pending"}
+            ledger.execute(insert(Unit), [unit | {"id": f"trivial/{n}"} for n in range(UNITS)])
+        sending, _ = timed(lambda: advance(site, "trivial", send))
+        while _stage(site) == "fit":
+            time.sleep(0.2)
+        seconds, after = time.perf_counter() - start, _processor_seconds(folder)
+        with site.ledger.transaction() as ledger:
+            assert len(ledger.records("trivial", "fit")) == UNITS * len(fit.inputs["serves"])
+
+    name = f"{UNITS:,} trivial units through the fleet"
+    yield Figure(name, UNITS / seconds, "units/s", f"{seconds:.1f} s", at_least=200)
+    yield Figure("one process sends, while they run", UNITS / sending, "units/s")
+    for part in before:
+        each = (after[part] - before[part]) / UNITS
+        yield Figure(f"processor time a unit: {part}", each * 1000, "ms")
+
+
+def _stage(site: Site) -> str | None:
+    with site.ledger.transaction() as ledger:
+        return ledger.run("trivial", plan=False).stage
+
+
+def _processor_seconds(folder: Path) -> dict[str, float]:
+    def of(*names: str) -> float:
+        parents = [psutil.Process(Processes(folder).pid(name)) for name in names]
+        family = [one for parent in parents for one in (parent, *parent.children())]
+        return sum(sum(one.cpu_times()[:4]) for one in family)
+
+    parts = {name: of(name) for name in ("postgres", "redis", "flower")}
+    return parts | {"worker": of("cpu-1", "cpu-2")}
