@@ -83,6 +83,10 @@ class Family:
     """The extra that a built-in needs, by its name."""
     pins: Mapping[str, str] = field(default_factory=dict)
     """For a built-in that loads files: a function from its options to those that fix the files."""
+    option_models: Mapping[str, type[UserModel]] = field(default_factory=dict)
+    """For a built-in that takes its options as `**keywords`: what they are checked against."""
+    preludes: Mapping[str, str] = field(default_factory=dict)
+    """For a built-in that cannot stand alone: the recipe that runs first if it is named alone."""
 
     def resolve(self, choice: Choice) -> list[Plugin]:
         """The functions that a choice stands for, in order."""
@@ -100,6 +104,8 @@ class Family:
             steps = recipe(**dict(validate(_options_model(recipe, self.offered), choice.options)))
             return [plugin for step in steps for plugin in self.resolve(step)]
         function, origin = self._load(choice.name)
+        if choice.name in self.option_models:
+            validate(self.option_models[choice.name], choice.options)
         # A plug-in may have an option of its own called `device`, and a suite that sets it.
         own = DEVICE_PARAMETERS.intersection(() if origin == "built_in" else choice.options)
         options = validate(_options_model(function, self.offered - own, 1), choice.options)

@@ -1,5 +1,6 @@
 """Every built-in name. Modules are imported only when a suite uses them."""
 
+from assay_shared.suite import Judge
 from assay_workers.plugins import Family
 
 _DEFECTS, _CLEANERS, _PROBES = (
@@ -25,11 +26,15 @@ DEFECTS = Family(
     },
 )
 
+CONTROLS = frozenset({"truth", "other_kept"})
+"""A step that takes one of these is a control: it knows more than its rows."""
+_JUDGING = ("step_before", "ask_model", "model_outcomes")
+
 CLEANERS = Family(
     noun="cleaner",
     entry_point_group="assay.cleaners",
-    offered=frozenset({"seed", "device", "truth", "other_kept"}),
-    private=("truth", "other_kept"),
+    offered=frozenset({"seed", "device", *CONTROLS, *_JUDGING}),
+    private=(*CONTROLS, *_JUDGING),
     recipes={
         "none": f"{_CLEANERS}.recipes:none",
         "keep_first": f"{_CLEANERS}.recipes:keep_first",
@@ -47,6 +52,7 @@ CLEANERS = Family(
         "junk": f"{_CLEANERS}.junk:junk",
         "resolve_conflicts": f"{_CLEANERS}.resolve_conflicts:resolve_conflicts",
         "repair_labels": f"{_CLEANERS}.repair_labels:repair_labels",
+        "judge": f"{_CLEANERS}.judge:judge",
         "vote": f"{_CLEANERS}.controls:vote",
         "random": f"{_CLEANERS}.controls:random",
         "oracle": f"{_CLEANERS}.controls:oracle",
@@ -54,6 +60,8 @@ CLEANERS = Family(
         "semhash": f"{_CLEANERS}.semhash:semhash",
     },
     extras={"semantic_duplicates": "embeddings", "cleanlab_issues": "peers", "semhash": "peers"},
+    option_models={"judge": Judge},
+    preludes={"judge": "evidence"},
 )
 
 PROBES = Family(

@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from pydantic import Field
+
 from assay_shared.validation import Model
 
 
@@ -114,6 +116,8 @@ class CleanedDraw(Model):
     account: str
     """Every row that the cleaner was given, with the truth about it and what was decided."""
     kept: str
+    judged: dict[str, int] = Field(default_factory=dict)
+    """The rows that were meant for the step `judge`, by what became of them."""
     device: str = "cpu"
 
 
@@ -155,6 +159,7 @@ class Dispute(Model):
     """The test labels as the other side has them; null where it only doubts the given one."""
     decisions: str | None
     """What a cleaner made of the whole file."""
+    judged: dict[str, int] = Field(default_factory=dict)
 
 
 class DisputeRecord(Dispute):

@@ -4,6 +4,9 @@ A step is a function of a table with the columns `row`, `text` and `label` (an E
 names). It returns a table of those rows: one that is missing, or has `drop` set, is dropped; one
 with another `label` is relabelled; one with another `text` is rewritten. For the rows that it
 changes it may also give a `reason`, a `confidence` from 0 to 1, and `duplicate_of`, a `row`.
+
+A step that takes `step_before`, which is what the last step returned, gives a second opinion on
+that step's rows. It returns only those that it overrules.
 """
 
 import polars as pl
@@ -28,12 +31,19 @@ def clean(
     """
     given = rows.select("text", "label").with_row_index("row")
     current, changes = given, [pl.DataFrame(schema=_CHANGES)]
+    before = result = decided = given
     for place, step in enumerate(steps):
-        if current.is_empty():
+        if step.takes("step_before"):
+            result = step(before, step_before=result, **offered)
+            overruled = _decisions(before.join(result, on="row", how="semi"), result, step.name)
+            decided = decided.update(overruled, on="row", include_nulls=True)
+            changes.pop()
+        elif current.is_empty():
             break
-        own_seed = derive_seed(seed, step.name, place)
-        result = step(current.clone(), seed=own_seed, device=device, **offered)
-        decided = _decisions(current, result, step.name)
+        else:
+            before, own_seed = current, derive_seed(seed, step.name, place)
+            result = step(current.clone(), seed=own_seed, device=device, **offered)
+            decided = _decisions(current, result, step.name)
         changes.append(decided.filter(pl.col("action").is_not_null()).select(*_CHANGES))
         current = decided.remove("drop").select(given.columns)
     last_changes = pl.concat(changes).unique("row", keep="last")

@@ -77,4 +77,9 @@ def repair_labels(
         reason=pl.when(relabel).then(pl.lit("wrong_label")).otherwise(pl.lit("doubtful_label")),
         confidence=pl.when(relabel).then("support").otherwise(doubt),
     )
-    return rows.select("row").join(changes, on="row", how="left", maintain_order="left")
+    weighed = review.rows.select("row", "doubt", "suggested", "support")  # For the step `judge`.
+    return (
+        rows.select("row")
+        .join(changes, on="row", how="left", maintain_order="left")
+        .join(weighed, on="row", how="left", maintain_order="left")
+    )

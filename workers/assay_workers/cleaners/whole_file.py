@@ -5,11 +5,15 @@ import polars as pl
 from assay_shared.errors import InputError
 from assay_workers.cleaners.pipeline import clean, require_kept_rows
 from assay_workers.plugins import Plugin
-from assay_workers.registry import CLEANERS
+from assay_workers.registry import CONTROLS
 
 
-def clean_whole_file(rows: pl.DataFrame, steps: list[Plugin], device: str = "cpu") -> pl.DataFrame:
+def clean_whole_file(
+    rows: pl.DataFrame, steps: list[Plugin], device: str = "cpu", **offered: object
+) -> pl.DataFrame:
     for step in steps:
-        if any(map(step.takes, CLEANERS.private)):
+        if any(map(step.takes, CONTROLS)):
             raise InputError(f"{step.name!r} is a control for suites. It cannot clean a file.")
-    return require_kept_rows(clean(rows, steps, device=device))
+        if step.takes("ask_model") and "ask_model" not in offered:
+            raise InputError(f"{step.name!r} asks a model, so it runs only in `assay submit`.")
+    return require_kept_rows(clean(rows, steps, device=device, **offered))

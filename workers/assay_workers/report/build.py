@@ -10,11 +10,13 @@ from assay_workers.data.review import CHECKED
 from assay_workers.files.write import encode_table
 from assay_workers.fingerprint import versions
 from assay_workers.report.arms import arm_results, dataset_results, hygiene_results
+from assay_workers.report.audits import audit_results, model_agreement
 from assay_workers.report.changed_rows import changed_rows
 from assay_workers.report.comparisons import compare, inflation
 from assay_workers.report.formats import file_name
 from assay_workers.report.gate import check_gate
 from assay_workers.report.headlines import headlines
+from assay_workers.report.judged import judge_results
 from assay_workers.report.markdown import render_markdown
 from assay_workers.report.measured import Measured
 from assay_workers.report.page import render_page
@@ -33,9 +35,8 @@ def build_report(history: History, store: ArtifactStore) -> Report:
         for dataset in measured.datasets
         if (rows := rows_to_review(measured, dataset, comparisons)) is not None
     }
-    status: RunStatus = (
-        "completed" if not history.failures else "partial" if measured.fits else "failed"
-    )
+    is_whole = not (history.failures or history.unfinished)
+    status: RunStatus = "completed" if is_whole else "partial" if measured.fits else "failed"
     failures = sorted(history.failures, key=lambda unit: unit.state)
     results = Results(
         schema_version=SCHEMA_VERSION,
@@ -55,7 +56,9 @@ def build_report(history: History, store: ArtifactStore) -> Report:
         summary=list(summarise(measured, comparisons)),
         leakage=list(inflation(measured)),
         hygiene=list(hygiene_results(measured)),
-        audits=[],
+        audits=list(audit_results(measured, history)),
+        audit_agreement=list(model_agreement(measured, history)),
+        judged=list(judge_results(measured, history)),
         method=_method(plan),
     )
     texts = {

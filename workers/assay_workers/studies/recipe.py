@@ -20,6 +20,8 @@ class Recipe(Model):
     @classmethod
     def of(cls, family: Family, choice: Choice) -> "Recipe":
         plugins = family.resolve(choice)
+        if choice.steps is None and choice.name in family.preludes:
+            plugins = family.resolve(Choice.of(family.preludes[choice.name])) + plugins
         steps = [plugin.choice for plugin in plugins]
         options = [value for step in steps for value in step.options.values()]
         imported = any(plugin.origin == "import_path" for plugin in plugins)
@@ -30,6 +32,10 @@ class Recipe(Model):
     @property
     def can_use_gpu(self) -> bool:
         return not DEVICE_PARAMETERS.isdisjoint(self.asks_for)
+
+    @property
+    def asks_a_model(self) -> bool:
+        return "ask_model" in self.asks_for
 
     def pinned(self, family: Family) -> "Recipe":
         """With options that say exactly which files its steps would load on this worker."""

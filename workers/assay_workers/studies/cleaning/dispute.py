@@ -5,18 +5,17 @@ Rows held out of a user's file share its mistakes, and can punish the arm that c
 
 import polars as pl
 
-from assay_shared.artifacts import ArtifactStore
 from assay_shared.records.cleaning import Dispute, DisputeRecord
 from assay_workers.cleaners.whole_file import clean_whole_file
 from assay_workers.context import Context
 from assay_workers.data.versions import labels_in
 from assay_workers.plugins import Family
 from assay_workers.registry import CLEANERS
-from assay_workers.studies.cleaning.placed import PlacedWork
+from assay_workers.studies.cleaning.judging import CleanerWork, Judging, subject
 from assay_workers.studies.recipe import Recipe
 
 
-class FindDisputes(PlacedWork):
+class FindDisputes(CleanerWork):
     serves: list[tuple[str, str]]
     """Dataset and cleaner."""
     whole: str
@@ -29,7 +28,9 @@ class FindDisputes(PlacedWork):
 
     def run(self, context: Context) -> list[DisputeRecord]:
         store, device = context.store, self.devices(context)[0]
-        result, reused = self.on(device).once(store, Dispute, lambda: self._dispute(store, device))
+        result, reused = self.on(device).once(
+            store, Dispute, lambda: self._dispute(context, device)
+        )
         return [
             DisputeRecord(
                 dataset=dataset, cleaner=cleaner, **dict(result), reused=reused or place > 0
@@ -37,11 +38,14 @@ class FindDisputes(PlacedWork):
             for place, (dataset, cleaner) in enumerate(self.serves)
         ]
 
-    def _dispute(self, store: ArtifactStore, device: str) -> Dispute:
+    def _dispute(self, context: Context, device: str) -> Dispute:
+        dataset, cleaner = self.serves[0]
+        store, judging = context.store, Judging(context, subject(dataset, None, cleaner))
         whole, test = store.get_table(self.whole), store.get_table(self.test)
         decisions = None
         if isinstance(self.other_side, Recipe):
-            decided = clean_whole_file(whole, self.other_side.plugins(CLEANERS), device)
+            steps = self.other_side.plugins(CLEANERS)
+            decided = clean_whole_file(whole, steps, device, **judging.offers())
             decisions = store.put_table(decided)
             labels = _believed_labels(decided).gather(whole["number"].search_sorted(test["number"]))
         else:
@@ -51,6 +55,7 @@ class FindDisputes(PlacedWork):
             disputed_rows=int(settled["label"].ne_missing(test["label"]).sum()),
             labels=store.put_table(settled),
             decisions=decisions,
+            judged=+judging.outcomes,
         )
 
 

@@ -2,11 +2,13 @@
 
 from functools import cached_property
 
+from pydantic import Field
+
 from assay_shared.choice import Choice
 from assay_shared.records.cleaning import Arm, Draw
-from assay_shared.suite import Device, Gate, Pair, Protocol
+from assay_shared.suite import Audit, Device, Gate, Pair, Protocol
 from assay_shared.validation import Model
-from assay_workers.registry import CLEANERS
+from assay_workers.registry import CONTROLS
 from assay_workers.studies.cleaning.prepare import Prepare
 from assay_workers.studies.recipe import Recipe
 
@@ -26,6 +28,15 @@ class PlannedArm(Model):
     """By probe."""
 
 
+class PlannedAudit(Model):
+    audit: Audit
+    draw: Draw
+
+    @property
+    def unit_name(self) -> str:
+        return f"audit {self.draw.dataset} {self.audit.name}"
+
+
 class Plan(Model):
     datasets: dict[str, PlannedDataset]
     defects: dict[str, Recipe]
@@ -40,6 +51,7 @@ class Plan(Model):
     estimate_noise: bool
     row_text: bool
     device: Device = "cpu"
+    audits: list[PlannedAudit] = Field(default_factory=list)
 
     def fits(self) -> list[tuple[Draw, str]]:
         return [
@@ -75,7 +87,7 @@ class Plan(Model):
         """Whether a cleaner or a version gets a say on a dataset's test labels."""
         if not self.datasets[dataset].doubt_test_labels or side == BASELINE:
             return False
-        return set(self.cleaner(side).asks_for).isdisjoint(CLEANERS.private)
+        return CONTROLS.isdisjoint(self.cleaner(side).asks_for)
 
     def pairs(self) -> list[tuple[Arm, Arm]]:
         """Every arm with its baseline, then the pairs that the suite asks for."""

@@ -14,6 +14,7 @@ from assay_workers.data.catalog import with_catalog_defaults
 from assay_workers.data.splits import make_splits
 from assay_workers.data.tables import Tables
 from assay_workers.registry import CLEANERS, DEFECTS, PROBES
+from assay_workers.studies.cleaning.audit_planning import check_models, plan_audits
 from assay_workers.studies.cleaning.choices import Choices, Place
 from assay_workers.studies.cleaning.plan import (
     BASELINE,
@@ -36,6 +37,8 @@ def make_plan(suite: Suite, read: Read, store: ArtifactStore) -> Plan:
     grid = _Grid(suite)
     arms = grid.arms()
     _check_names(suite, grid, arms)
+    audits = list(plan_audits(suite.audits, arms, grid.defects, grid.cleaners.recipes))
+    check_models(suite, grid.cleaners)
     if suite.device == "gpu":
         with under("device"):
             require("gpu", "Running on a GPU")
@@ -58,6 +61,7 @@ def make_plan(suite: Suite, read: Read, store: ArtifactStore) -> Plan:
         estimate_noise=suite.estimate_noise,
         row_text=suite.row_text,
         device=suite.device,
+        audits=audits,
     )
 
 

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from assay_shared.hashing import derive_seed
 from assay_shared.records.cleaning import DatasetRecord, Draw, HygieneRecord
+from assay_workers.studies.cleaning.audit import ScoreSample
 from assay_workers.studies.cleaning.clean import Clean
 from assay_workers.studies.cleaning.dispute import FindDisputes
 from assay_workers.studies.cleaning.fit import Fit
 from assay_workers.studies.cleaning.noise import EstimateNoise
 from assay_workers.studies.cleaning.placed import usable_gpus
-from assay_workers.studies.cleaning.plan import Plan
+from assay_workers.studies.cleaning.plan import Plan, PlannedAudit
 from assay_workers.studies.study import History, Planned, Skipped
 
 
@@ -35,6 +36,7 @@ class Planner:
         return (self._clean(draw) for draw in self._plan.draws() if self._plan.matched_draw(draw))
 
     def fit(self) -> Iterator[Planned]:
+        yield from map(self._audit, self._plan.audits)
         for name in self._plan.datasets:  # No fit needs these, but many run beside one.
             if self._plan.estimate_noise and name in self._datasets:
                 noise = EstimateNoise(serves=[name], whole=self._datasets[name].train.file)
@@ -58,6 +60,20 @@ class Planner:
                 on_gpu_pool=self._use_gpus and recipe.can_use_gpu,
             )
             yield Planned(name, work)
+
+    def _audit(self, planned: PlannedAudit) -> Planned:
+        draw = planned.draw
+        if draw not in self._draws:
+            return Planned(planned.unit_name, self._needs(draw))
+        work = ScoreSample(
+            serves=[draw],
+            dataset=draw.dataset,
+            sample=self._draws[draw].sample,
+            account=self._draws[draw].account,
+            audit=planned.audit,
+            seed=derive_seed(draw.seed, draw.dataset, "audit"),
+        )
+        return Planned(planned.unit_name, work)
 
     def _turn(self, draw: Draw) -> tuple[str, int, int]:
         """By sample, so that each is tokenised once; largest first, so that cores end together."""

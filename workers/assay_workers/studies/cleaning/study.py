@@ -1,6 +1,7 @@
 """The cleaning study."""
 
 from assay_workers.report.build import build_report
+from assay_workers.studies.cleaning.audit import ScoreSample
 from assay_workers.studies.cleaning.clean import Clean
 from assay_workers.studies.cleaning.dispute import FindDisputes
 from assay_workers.studies.cleaning.fit import Fit
@@ -9,6 +10,7 @@ from assay_workers.studies.cleaning.noise import EstimateNoise
 from assay_workers.studies.cleaning.packing import pack_bags
 from assay_workers.studies.cleaning.prepare import Prepare
 from assay_workers.studies.cleaning.stages import Planner
+from assay_workers.studies.cleaning.turns import InTurn, take_turns
 from assay_workers.studies.study import Study
 
 STUDY = Study(
@@ -18,7 +20,7 @@ STUDY = Study(
         "match": lambda history: Planner(history).match(),
         "fit": lambda history: Planner(history).fit(),
     },
-    work=(Prepare, Clean, FindDisputes, EstimateNoise, Fit, FitBags),
+    work=(Prepare, Clean, FindDisputes, InTurn, EstimateNoise, Fit, FitBags, ScoreSample),
     report=build_report,
-    pack=pack_bags,
+    pack=lambda history, planned: pack_bags(history, take_turns(planned)),
 )
