@@ -1,71 +1,66 @@
 """What a run would do: the answer to `--dry-run`."""
 
+from abc import abstractmethod
+from math import fsum
 from typing import Literal
 
-from assay_shared.artifacts import ArtifactStore
-from assay_shared.errors import under
-from assay_shared.results import OfArm
-from assay_shared.suite import Dataset, Protocol, Suite, Tags
+from assay.terminal import say, show_tables
+from assay_shared.suite import Tags
 from assay_shared.validation import Model
-from assay_workers.studies.cleaning.plan import Plan
+from assay_workers.report.formats import MISSING, count, dollars
+from assay_workers.report.tables import table_of
 
 
-class PreviewedDataset(Model):
-    """The counts are null for a dataset on the Hub, which is not downloaded."""
+class Estimated(Model):
+    """What one model would be asked about one dataset. A figure that is not known is null."""
 
-    name: str
-    origin: str
-    train_rows: int | None = None
-    test_rows: int | None = None
-    classes: int | None = None
-    notes: list[str]
-
-
-class PreviewedArm(OfArm):
-    probe: str
-    seeds: list[int]
+    purpose: str
+    dataset: str
+    model: str
+    requests: int | None = None
+    input_tokens: int | None = None
+    max_output_tokens: int | None = None
+    min_cost_usd: float | None = None
+    max_cost_usd: float | None = None
 
 
 class Preview(Model):
     suite: str
     runs_on: Literal["this machine", "the fleet"]
     tags: Tags
-    protocol: Protocol
-    datasets: list[PreviewedDataset]
-    arms: list[PreviewedArm]
-    draws: int
-    fits: int
+    estimates: list[Estimated]
+
+    def show(self) -> None:
+        self._show_plan()
+        if self.estimates:
+            show_tables(table_of("Estimates", 3, list(map(_in_words, self.estimates))))
+            say(_total(self.estimates))
+        say("Nothing was written.")
+
+    @abstractmethod
+    def _show_plan(self) -> None: ...
 
 
-def preview(suite: Suite, plan: Plan, store: ArtifactStore, *, on_fleet: bool) -> Preview:
-    places = {dataset.name: place for place, dataset in enumerate(suite.datasets)}
-    datasets = []
-    for name, planned in plan.datasets.items():
-        if isinstance(planned.prepare.source, Dataset):
-            notes = ["Its splits and columns are checked when it is downloaded."]
-            datasets.append(PreviewedDataset(name=name, origin=planned.origin, notes=notes))
-            continue
-        with under("datasets", places[name]):
-            [facts] = planned.prepare.records(store)
-        counts = {
-            "train_rows": facts.train.rows,
-            "test_rows": facts.test_rows,
-            "classes": len(facts.classes),
-        }
-        datasets.append(
-            PreviewedDataset(name=name, origin=planned.origin, notes=facts.notes, **counts)
-        )
-    return Preview(
-        suite=suite.suite,
-        runs_on="the fleet" if on_fleet else "this machine",
-        tags=suite.tags,
-        protocol=plan.protocol,
-        datasets=datasets,
-        arms=[
-            PreviewedArm(**planned.arm._asdict(), probe=probe, seeds=seeds)
-            for planned in plan.arms
-            for probe, seeds in planned.seeds.items()
-        ],
-        draws=len(plan.draws()),
-        fits=len(plan.fits()),
+def _in_words(one: Estimated) -> dict[str, str]:
+    return {
+        "dataset": one.dataset,
+        "model": one.model,
+        "purpose": one.purpose,
+        "requests": count(one.requests),
+        "tokens in": count(one.input_tokens),
+        "most out": count(one.max_output_tokens),
+        "least cost": dollars(one.min_cost_usd) if one.input_tokens else MISSING,
+        "most cost": dollars(one.max_cost_usd) if one.input_tokens else MISSING,
+    }
+
+
+def _total(estimates: list[Estimated]) -> str:
+    known = [one for one in estimates if one.max_cost_usd is not None]
+    if not known:
+        return "The cost is unknown: it takes a price, and a dataset that is not on the Hub."
+    least = fsum(one.min_cost_usd or 0 for one in known)
+    most = fsum(one.max_cost_usd or 0 for one in known)
+    return (
+        f"Estimated cost: from {dollars(least)} for the input alone, to {dollars(most)} with the "
+        "longest replies" + ("." if known == estimates else ", plus that of the rows without one.")
     )

@@ -3,27 +3,25 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 
 from assay.coordinator import Coordinator, OnProgress
+from assay.fronts.front import front
 from assay.launch import Launch
 from assay.outcome import Outcome
-from assay.preview import Preview, preview
+from assay.preview import Preview
 from assay.search_path import importable
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.choice import Choice
 from assay_shared.errors import SuiteError
-from assay_shared.settings import Settings
-from assay_shared.suite import Dataset, Suite, Trace
+from assay_shared.suite import BaseSuite, Trace
 from assay_shared.suite_file import SuiteFile
-from assay_workers.data.local import read_local
-from assay_workers.data.tables import Tables
 from assay_workers.execution.run_unit import NO_IMPORT_PATHS
 from assay_workers.execution.site import Site
-from assay_workers.studies.cleaning.choices import Place
-from assay_workers.studies.cleaning.plan import Plan
-from assay_workers.studies.cleaning.planning import make_plan
+
+Place = tuple[str | int, ...]
 
 
 def submit(
@@ -34,7 +32,7 @@ def submit(
     fail_fast: bool = False,
     trace: Trace | None = None,
     on_progress: OnProgress | None = None,
-) -> Outcome:
+) -> Outcome[Any]:
     """Run a suite to its end, and write its report to `output` or a new folder in assay-output/.
 
     Bad input raises InputError before anything runs. A unit that fails does not raise: see `ok`.
@@ -54,7 +52,9 @@ def created(
     ):
         flags = {"fail_fast": fail_fast or suite.fail_fast, "trace": trace or suite.trace}
         suite = suite.model_copy(update=flags)
-        plan = _plan(suite, path.parent, coordinator.settings, site.store)
+        plan = front(dict(suite)["study"]).plan(
+            suite, path.parent, coordinator.settings, site.store
+        )
         coordinator.create(site, suite, plan, launch)
         yield coordinator, site
 
@@ -63,14 +63,18 @@ def dry_run(suite: Path, *, output: Path | None = None, overwrite: bool = False)
     """Check all that can be checked without a download, and write nothing."""
     with _opened(suite, output, overwrite) as (parsed, coordinator, _):
         store = ArtifactStore("memory://assay-dry-run")
-        plan = _plan(parsed, suite.parent, coordinator.settings, store)
-        return preview(parsed, plan, store, on_fleet=coordinator.settings.broker_url is not None)
+        study, settings = front(dict(parsed)["study"]), coordinator.settings
+        plan = study.plan(parsed, suite.parent, settings, store)
+        runs_on = "the fleet" if settings.broker_url else "this machine"
+        return study.preview(
+            parsed, plan, store, suite=parsed.suite, runs_on=runs_on, tags=parsed.tags
+        )
 
 
 @contextmanager
 def _opened(
     path: Path, output: str | Path | None, overwrite: bool
-) -> Iterator[tuple[Suite, Coordinator, Launch]]:
+) -> Iterator[tuple[BaseSuite, Coordinator, Launch]]:
     with SuiteFile.read(path).suite() as suite:
         coordinator = Coordinator.new(suite.suite, output)
         coordinator.folder.require_free(overwrite=overwrite)
@@ -84,13 +88,6 @@ def _opened(
         )
         with importable(launch.import_from):
             yield suite, coordinator, launch
-
-
-def _plan(suite: Suite, folder: Path, settings: Settings, store: ArtifactStore) -> Plan:
-    def read(dataset: Dataset) -> Tables | None:
-        return read_local(dataset, folder, settings.data_dir)
-
-    return make_plan(suite, read, store)
 
 
 def _import_paths(value: object, place: Place = ()) -> Iterator[Place]:

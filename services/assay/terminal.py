@@ -5,7 +5,7 @@ import re
 import signal
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.text import Text
@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from assay.checking import Checked
     from assay.coordinator import OnProgress, Progress
     from assay.outcome import Outcome
-    from assay.preview import Preview
-    from assay_shared.results import Results
+    from assay_shared.results import Failure, Results
+    from assay_workers.report.tables import Table
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _TONES = {"helped": "green", "harmed": "red", "no_harm": "blue", "inconclusive": "yellow"}
@@ -61,21 +61,11 @@ def progress_bar() -> Iterator["OnProgress | None"]:
         yield show
 
 
-def show_outcome(outcome: "Outcome") -> None:
-    from assay_workers.report import tables
+def show_outcome(outcome: "Outcome[Any]") -> None:
+    from assay.fronts.front import front
 
-    results = outcome.results
-    for dataset in results.datasets:
-        say(*(f"{dataset.name}: {note}" for note in dataset.notes))
-    scores = tables.scores(results)
-    show_table(scores.header[:-2], [row[:-2] for row in scores.rows], scores.names)
-    for table in (tables.summary(results), tables.leakage(results)):
-        show_table(table.header, table.rows, table.names)
-    _show_verdicts(results)
-    if reused := sum(arm.reused_fits for arm in results.arms):
-        fits = sum(len(arm.seeds) for arm in results.arms)
-        say(f"{reused:,} of {fits:,} fits were reused, being identical to others.", style="dim")
-    say(f"Run {results.run_id}. Report: {outcome.folder / 'report.html'}")
+    front(outcome.study).show(outcome.results)
+    say(f"Run {outcome.results.run_id}. Report: {outcome.folder / 'report.html'}")
 
 
 def show_check(checked: "Checked") -> None:
@@ -84,43 +74,26 @@ def show_check(checked: "Checked") -> None:
     [dataset] = checked.results.datasets
     say(str(checked.columns), *dataset.notes, "")
     say(*(f"{name:<{_INDENT}}{fact}" for name, fact in profile(dataset).items()), "")
-    _show_verdicts(checked.results)
+    show_verdicts(checked.results)
     if checked.cleaned:
         say(repr(checked.cleaned))
     say(checked.advice, style="bold")
     say(f"Report: {checked.folder / 'report.html'}")
 
 
-def show_preview(preview: "Preview") -> None:
-    for dataset in preview.datasets:
-        size = ""
-        if dataset.train_rows:
-            size = f": {dataset.train_rows:,} training and {dataset.test_rows:,} test rows"
-            size += f" in {dataset.classes:,} classes"
-        say(
-            f"{dataset.name}, from {dataset.origin}{size}.",
-            *(f"  {note}" for note in dataset.notes),
-        )
-    rows = [
-        [arm.dataset, arm.defects, arm.cleaner, arm.probe, str(len(arm.seeds))]
-        for arm in preview.arms
-    ]
-    show_table(["dataset", "defects", "cleaner", "probe", "seeds"], rows, names=4)
-    say(
-        f"{preview.draws:,} draws and {preview.fits:,} fits would run on {preview.runs_on}.",
-        "Nothing was written.",
-    )
-
-
-def _show_verdicts(results: "Results") -> None:
+def show_verdicts(results: "Results") -> None:
     from assay_workers.report.prose import alerts
 
     for one in results.headlines:
         _show_hanging(_text(one.verdict, f"bold {_TONES[one.verdict]}"), _text(one.sentence))
         for caveat in one.caveats:
             _show_hanging(Text(), _text(caveat, "dim"))
-    say(*alerts(results), style="yellow")
-    failed = [one for one in results.failures if one.state == "failed"]
+    show_troubles(alerts(results), results.failures)
+
+
+def show_troubles(alerts: Iterable[str], failures: Iterable["Failure"]) -> None:
+    say(*alerts, style="yellow")
+    failed = [one for one in failures if one.state == "failed"]
     say(
         *(f"Failed: {one.unit}: {one.error}" for one in failed[:_MOST_FAILURES]),
         style="red",
@@ -137,11 +110,16 @@ def _show_hanging(lead: Text, body: Text) -> None:
         lead = Text()
 
 
-def show_table(header: Iterable[str], rows: list[list[str]], names: int) -> None:
-    from rich import box
-    from rich.table import Table
+def show_tables(*tables: "Table") -> None:
+    for table in tables:
+        show_table(table.header, table.rows, table.names)
 
-    table = Table(box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False)
+
+def show_table(header: Iterable[str], rows: list[list[str]], names: int) -> None:
+    import rich.box
+    import rich.table
+
+    table = rich.table.Table(box=rich.box.SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False)
     for place, name in enumerate(header):
         table.add_column(
             name,

@@ -9,6 +9,8 @@ from assay_shared.results import Failure
 from assay_shared.suite import Tags
 from assay_shared.validation import Model
 
+Unasked = Literal["pending", "prepared"]
+"""Its batch is with the provider, or was only written out."""
 Mark = Literal["invalid", "few_questions", "no_reasoning", "unasked_reasoning", "position_bias"]
 
 
@@ -42,7 +44,7 @@ class PositionBias(Model):
 
 class Score(OfEntry):
     dataset: str
-    status: Literal["valid", "invalid", "pending", "failed"]
+    status: Literal["valid", "invalid", "failed"] | Unasked
     """`failed` means that no question has a score."""
     marks: list[Mark]
     questions: int

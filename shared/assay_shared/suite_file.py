@@ -4,17 +4,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import yaml
 
-from assay_shared.errors import InputError, SuiteError
-from assay_shared.suite import Suite
+from assay_shared.errors import InputError, SuiteError, suggest
+from assay_shared.suite import BaseSuite
 from assay_shared.validation import validate
 
 MAX_BYTES = 2**20
 MAX_VALUES = 100_000
 MAX_DEPTH = 32
+
+# By name, so that a run loads only its own study.
+_SUITES = {"cleaning": "assay_shared.suite:Suite", "mcq": "assay_shared.mcq_suite:McqSuite"}
 
 
 class _Loader(yaml.SafeLoader):
@@ -52,13 +56,21 @@ class SuiteFile:
             raise InputError(f"{path} is not a YAML file in UTF-8 or UTF-16.") from None
 
     @contextmanager
-    def suite(self) -> Iterator[Suite]:
+    def suite(self) -> Iterator[BaseSuite]:
         """The suite. Errors about it, in the block too, are given their file and line."""
         try:
-            yield validate(Suite, self.content)
+            yield validate(_kind_of_suite(self.content), self.content)
         except SuiteError as error:
             line = _line_of(self.root, error.place)
             raise InputError(f"{self.path}, line {line}: {error.with_place()}") from None
+
+
+def _kind_of_suite(content: Any) -> type[BaseSuite]:
+    study = str(content.get("study", "cleaning")) if isinstance(content, dict) else "cleaning"
+    if study not in _SUITES:
+        raise SuiteError(f"Unknown study {study!r:.80}. {suggest(study, _SUITES)}", "study")
+    kind: type[BaseSuite] = resolve_name(_SUITES[study])
+    return kind
 
 
 def _check_shape(root: yaml.Node, path: Path) -> None:

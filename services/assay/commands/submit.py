@@ -2,7 +2,7 @@
 
 from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -44,7 +44,7 @@ def submit(
         if json:
             print(preview.model_dump_json(indent=1))
         else:
-            terminal.show_preview(preview)
+            preview.show()
     elif detach:
         with submitting.created(suite, output, overwrite, fail_fast, trace) as (coordinator, site):
             coordinator.detach(site)
@@ -65,7 +65,7 @@ def submit(
         show(outcome, json)
 
 
-def show(outcome: "Outcome", json: bool) -> None:
+def show(outcome: "Outcome[Any]", json: bool) -> None:
     if json:
         print(outcome.results.model_dump_json(indent=1))
     else:

@@ -12,12 +12,12 @@ MAX_OPTIONS = 1_000
 
 _SCHEMA = pl.Schema(
     {
-        "row": pl.Int64,
-        "text": pl.String,
+        "row": pl.Int64(),
+        "text": pl.String(),
         "options": pl.List(pl.String),
-        "right": pl.Int64,
-        "rubric": pl.String,
-        "shuffled": pl.Boolean,
+        "right": pl.Int64(),
+        "rubric": pl.String(),
+        "shuffled": pl.Boolean(),
     }
 )
 _LETTER = r"\(?[A-Ea-e]\)?"

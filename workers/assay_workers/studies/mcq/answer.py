@@ -46,6 +46,8 @@ class Answer(Work):
         questions = from_table(context.store.get_table(self.questions))
         requests = [answer_request(question, self.kind) for question in questions]
         replies = ask(context, self.endpoint, requests, answering(self.mode), subject=self.dataset)
+        if any(reply.status == "prepared" for reply in replies):
+            return []
         pairs = list(zip(questions, replies, strict=True))
         marks = {one.row: mark for one, reply in pairs if (mark := _without_answer(reply))}
         whole = [(one, reply.text) for one, reply in pairs if one.row not in marks]

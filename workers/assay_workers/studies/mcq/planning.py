@@ -9,7 +9,7 @@ from assay_shared.errors import SuiteError, suggest, under
 from assay_shared.mcq_suite import McqSuite, QuestionSet, Reference
 from assay_shared.settings import Settings
 from assay_workers.data.hub import hub_origin
-from assay_workers.language_models.client import require_price
+from assay_workers.language_models.client import require_key, require_price
 from assay_workers.questions.reading import draw, hub_dataset, read_here
 from assay_workers.studies.mcq.plan import McqPlan, PlannedEntry, PlannedQuestions
 from assay_workers.studies.mcq.prepare import PrepareQuestions, store_questions
@@ -21,8 +21,9 @@ def make_plan(suite: McqSuite, folder: Path, settings: Settings, store: Artifact
     _refuse_repeats([one.name for one in suite.datasets], "datasets", "Rename one.")
     _refuse_repeats([one.name for one in suite.models], "models", "Tell them apart with `as`.")
     _check_grader(suite)
-    for place, endpoint in endpoints(suite):
+    for place, endpoint in _endpoints(suite):
         with under(*place):
+            require_key(endpoint)
             require_price(endpoint, suite.budget_usd)
     references = []
     for number, reference in enumerate(suite.references):
@@ -46,7 +47,7 @@ def make_plan(suite: McqSuite, folder: Path, settings: Settings, store: Artifact
     )
 
 
-def endpoints(suite: McqSuite) -> Iterator[tuple[Place, Endpoint]]:
+def _endpoints(suite: McqSuite) -> Iterator[tuple[Place, Endpoint]]:
     yield from ((("models", number), model) for number, model in enumerate(suite.models))
     if suite.grader:
         yield ("grader",), suite.grader

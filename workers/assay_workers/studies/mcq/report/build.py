@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 
 from assay_shared.artifacts import ArtifactStore
-from assay_shared.mcq_results import McqMethod, McqResults, QuestionSetResult, Spending
+from assay_shared.mcq_results import McqMethod, McqResults, QuestionSetResult, Spending, Unasked
 from assay_shared.records import SCHEMA_VERSION
 from assay_shared.records.mcq import AnswerRecord, Entry, Mode, QuestionsRecord
 from assay_shared.records.run import RunStatus
@@ -37,16 +38,17 @@ def _results(history: History) -> McqResults:
     for record in history.of(AnswerRecord):
         answers[record.dataset, Entry(record.model, record.mode)].append(record)
     waiting = {unit.name for unit in history.unfinished}
-    scores = [
-        score(
-            one,
-            entry,
-            answers[one.dataset, entry],
-            pending=unit_name(one.dataset, entry) in waiting,
+    ended_badly = {unit.name for unit in history.failures}
+    scores = []
+    for dataset, planned in product(datasets, plan.entries):
+        name, own = (
+            unit_name(dataset.dataset, planned.entry),
+            answers[dataset.dataset, planned.entry],
         )
-        for one in datasets
-        for entry in (planned.entry for planned in plan.entries)
-    ]
+        unasked: Unasked | None = None
+        if not own and name not in ended_badly:
+            unasked = "pending" if name in waiting else "prepared"
+        scores.append(score(dataset, planned.entry, own, unasked))
     comparisons = compare(scores, answers)
     status: RunStatus = "partial" if waiting or any(one.scored for one in scores) else "failed"
     return McqResults(

@@ -38,8 +38,19 @@ def finding(one: PairedComparison) -> str:
     return ("better" if one.delta > 0 else "worse") if one.significant else "inconclusive"
 
 
+def scores(results: McqResults) -> Iterator[str]:
+    for one in results.scores:
+        if one.scored:
+            yield f"On {one.dataset}, {title(one.entry)} scores {percent(one.score)}."
+
+
 def findings(results: McqResults) -> Iterator[str]:
-    for one in [*results.thinking, *results.comparisons]:
+    tested = [
+        one for one in [*results.thinking, *results.comparisons] if one.p_adjusted is not None
+    ]
+    if tested and not any(one.significant for one in tested):
+        yield f"No clear difference was found in {plural(len(tested), 'comparison')}."
+    for one in tested:
         if one.significant and one.ci_low is not None and one.ci_high is not None:
             yield (
                 f"On {one.dataset}, {contest(one)} is {finding(one)}: {points(one.delta)} points "
@@ -52,10 +63,12 @@ def alerts(results: McqResults) -> Iterator[str]:
     if failed := sum(one.state == "failed" for one in results.failures):
         yield (
             f"This run is incomplete: {plural(failed, 'unit')} failed. "
-            f"To ask again only what got no reply: assay resume {results.run_id}"
+            f"To ask again only what got no whole reply: assay resume {results.run_id}"
         )
     if pending := sum(one.status == "pending" for one in results.scores):
         yield f"Still waiting for {plural(pending, 'score')}. The report will be written again."
+    if any(one.status == "prepared" for one in results.scores):
+        yield "Some batches were only prepared, and not sent. Set `batch: true` to send them."
     for one in results.scores:
         if troubles := list(_troubles(one)):
             yield f"On {one.dataset}, {title(one.entry)} {', and '.join(troubles)}."
@@ -64,7 +77,8 @@ def alerts(results: McqResults) -> Iterator[str]:
 def _troubles(score: Score) -> Iterator[str]:
     yield from (_MARKS[mark] for mark in score.marks if mark in _MARKS)
     if score.unparsed > _MANY_UNPARSED * score.scored:
-        cause = f" ({score.cut_off:,} cut off: raise max_output_tokens)" if score.cut_off else ""
+        mostly_cut_off = score.cut_off > score.unparsed / 2
+        cause = " (most were cut off: raise max_output_tokens)" if mostly_cut_off else ""
         share = percent(score.unparsed / score.scored, 0)
         yield f"gave no usable answer in {share} of its replies{cause}"
 

@@ -12,6 +12,7 @@ from assay_shared.mcq_results import (
     PositionBias,
     ReferenceResult,
     Score,
+    Unasked,
 )
 from assay_shared.mcq_suite import Reference
 from assay_shared.records.mcq import AnswerRecord, Entry, QuestionsRecord
@@ -25,7 +26,7 @@ FEW_QUESTIONS = 50
 
 
 def score(
-    dataset: QuestionsRecord, entry: Entry, answers: Sequence[AnswerRecord], *, pending: bool
+    dataset: QuestionsRecord, entry: Entry, answers: Sequence[AnswerRecord], unasked: Unasked | None
 ) -> Score:
     counts = Counter(answer.status for answer in answers)
     values = [answer.score for answer in answers if answer.score is not None]
@@ -43,14 +44,14 @@ def score(
     return Score(
         dataset=dataset.dataset,
         **entry._asdict(),
-        status="pending" if pending else "valid" if is_valid else "invalid" if values else "failed",
+        status=unasked or ("valid" if is_valid else "invalid" if values else "failed"),
         marks=[mark for mark, applies in marks.items() if values and applies],
         questions=dataset.questions,
         scored=len(values),
         unparsed=counts["unparsed"] + counts["refused"] + counts["cut_off"],
         refused=counts["refused"],
         cut_off=counts["cut_off"],
-        failed=0 if pending else dataset.questions - len(values) - counts["ungraded"],
+        failed=0 if unasked else dataset.questions - len(values) - counts["ungraded"],
         ungraded=counts["ungraded"],
         reasoned=reasoned,
         right=right,

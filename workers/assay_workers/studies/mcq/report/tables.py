@@ -3,20 +3,28 @@
 from assay_shared.mcq_results import McqResults, PairedComparison, PositionBias, Score
 from assay_shared.records.mcq import Entry
 from assay_workers.questions.question import markers
-from assay_workers.report.formats import MISSING, interval, joined, percent, points, probability
-from assay_workers.report.tables import Table, _table
+from assay_workers.report.formats import (
+    MISSING,
+    dollars,
+    interval,
+    joined,
+    percent,
+    points,
+    probability,
+)
+from assay_workers.report.tables import Table, table_of
 from assay_workers.studies.mcq.report.prose import HOW_SCORED, contest, finding, title
 
-_KINDS = {"choices": "multiple choice", "labels": "which label?", "rubric": "graded by a rubric"}
+KINDS = {"choices": "multiple choice", "labels": "which label?", "rubric": "graded by a rubric"}
 
 
 def failures(results: McqResults) -> Table:
     rows = [{"unit": one.unit, "state": one.state, "why": one.error} for one in results.failures]
-    return _table("Units that did not complete", 3, rows)
+    return table_of("Units that did not complete", 3, rows)
 
 
-def remarks(score: Score) -> str:
-    status = [score.status] if score.status in ("pending", "failed") else []
+def _remarks(score: Score) -> str:
+    status = [score.status] if score.status in ("pending", "prepared", "failed") else []
     return ", ".join([*status, *score.marks]).replace("_", " ")
 
 
@@ -25,7 +33,7 @@ def scores(results: McqResults) -> Table:
         {
             "dataset": one.dataset,
             "model": title(one.entry),
-            "remarks": remarks(one),
+            "remarks": _remarks(one),
             "score": percent(one.score),
             "95% interval": MISSING
             if one.ci_low is None or one.ci_high is None
@@ -37,7 +45,7 @@ def scores(results: McqResults) -> Table:
         | ({"ungraded": f"{one.ungraded:,}"} if results.method.grader else {})
         for one in results.scores
     ]
-    return _table("Scores", 3, rows, HOW_SCORED)
+    return table_of("Scores", 3, rows, HOW_SCORED)
 
 
 def macro_average(results: McqResults) -> Table:
@@ -48,7 +56,7 @@ def macro_average(results: McqResults) -> Table:
         if len(datasets) > 1
     ]
     note = f"Over {joined(datasets)}, for models with a valid score on all of them."
-    return _table("Macro-average", 1, rows, note)
+    return table_of("Macro-average", 1, rows, note)
 
 
 def comparisons(results: McqResults) -> Table:
@@ -56,7 +64,7 @@ def comparisons(results: McqResults) -> Table:
         "Differences are in points, on the questions that both have a score for. p is McNemar's, "
         "adjusted by Holm's method over the run's comparisons; intervals are not adjusted."
     )
-    return _table("Model against model", 3, list(map(_paired, results.comparisons)), note)
+    return table_of("Model against model", 3, list(map(_paired, results.comparisons)), note)
 
 
 def thinking(results: McqResults) -> Table:
@@ -70,7 +78,7 @@ def thinking(results: McqResults) -> Table:
     for one in results.thinking:
         said = [finding(one), doubted.get((one.dataset, one.model))]
         rows.append(_paired(one) | {"model": one.model, "finding": ", ".join(filter(None, said))})
-    return _table("Thinking", 3, rows, "A model with thinking, against itself without.")
+    return table_of("Thinking", 3, rows, "A model with thinking, against itself without.")
 
 
 def _paired(one: PairedComparison) -> dict[str, str]:
@@ -103,7 +111,7 @@ def references(results: McqResults) -> Table:
         for one in results.references
     ]
     note = "The suite gives these. Other prompts or another way of scoring can explain a gap."
-    return _table("Reference scores", 3, rows, note)
+    return table_of("Reference scores", 3, rows, note)
 
 
 def position_bias(results: McqResults) -> Table:
@@ -123,7 +131,7 @@ def position_bias(results: McqResults) -> Table:
         "The positions chosen, against those of a model that is as accurate but has no bias. "
         "p is not adjusted. With too few parsed answers there is no test."
     )
-    return _table("Position bias", 3, rows, note)
+    return table_of("Position bias", 3, rows, note)
 
 
 def _favourite(bias: PositionBias) -> str:
@@ -156,11 +164,7 @@ def spending(results: McqResults) -> Table:
         "Requests include failed attempts. Input tokens include the cached ones, and output tokens "
         "the reasoning. Seconds are the mean for a reply. A reused reply costs nothing."
     )
-    return _table("Tokens and cost", 1, rows, note)
-
-
-def dollars(cost: float | None) -> str:
-    return "unknown" if cost is None else f"${cost:,.{4 if 0 < cost < 1 else 2}f}"
+    return table_of("Tokens and cost", 1, rows, note)
 
 
 def datasets(results: McqResults) -> Table:
@@ -168,13 +172,13 @@ def datasets(results: McqResults) -> Table:
         {
             "dataset": one.name,
             "from": one.origin,
-            "kind": _KINDS[one.kind],
+            "kind": KINDS[one.kind],
             "hash": one.hash[:16],
             "questions": f"{one.questions:,} of {one.available:,}",
         }
         for one in results.datasets
     ]
-    return _table("Datasets", 4, rows)
+    return table_of("Datasets", 4, rows)
 
 
 def provenance(results: McqResults) -> Table:

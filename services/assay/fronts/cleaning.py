@@ -1,0 +1,127 @@
+"""The cleaning study as people meet it."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from assay.fronts.front import Front
+from assay.preview import Estimated, Preview
+from assay.terminal import say, show_table, show_tables, show_verdicts
+from assay_shared.artifacts import ArtifactStore
+from assay_shared.errors import under
+from assay_shared.results import OfArm, Results
+from assay_shared.settings import Settings
+from assay_shared.suite import Dataset, Protocol, Suite
+from assay_shared.validation import Model
+from assay_workers.data.local import read_local
+from assay_workers.report import audit_tables, prose, tables
+from assay_workers.studies.cleaning.plan import Plan
+from assay_workers.studies.cleaning.planning import make_plan
+
+
+class PreviewedDataset(Model):
+    """The counts are null for a dataset on the Hub, which is not downloaded."""
+
+    name: str
+    origin: str
+    train_rows: int | None = None
+    test_rows: int | None = None
+    classes: int | None = None
+    notes: list[str]
+
+
+class PreviewedArm(OfArm):
+    probe: str
+    seeds: list[int]
+
+
+class CleaningPreview(Preview):
+    protocol: Protocol
+    datasets: list[PreviewedDataset]
+    arms: list[PreviewedArm]
+    draws: int
+    fits: int
+
+    def _show_plan(self) -> None:
+        for dataset in self.datasets:
+            size = ""
+            if dataset.train_rows:
+                size = f": {dataset.train_rows:,} training and {dataset.test_rows:,} test rows"
+                size += f" in {dataset.classes:,} classes"
+            say(
+                f"{dataset.name}, from {dataset.origin}{size}.",
+                *(f"  {note}" for note in dataset.notes),
+            )
+        rows = [
+            [arm.dataset, arm.defects, arm.cleaner, arm.probe, str(len(arm.seeds))]
+            for arm in self.arms
+        ]
+        show_table(["dataset", "defects", "cleaner", "probe", "seeds"], rows, names=4)
+        say(f"{self.draws:,} draws and {self.fits:,} fits would run on {self.runs_on}.")
+
+
+class Cleaning(Front[Suite, Plan, Results]):
+    results = Results
+
+    def plan(self, suite: Suite, folder: Path, settings: Settings, store: ArtifactStore) -> Plan:
+        return make_plan(suite, lambda one: read_local(one, folder, settings.data_dir), store)
+
+    def preview(self, suite: Suite, plan: Plan, store: ArtifactStore, /, **common: Any) -> Preview:
+        from assay_workers.studies.cleaning.estimates import estimate_models
+
+        return CleaningPreview(
+            **common,
+            protocol=plan.protocol,
+            datasets=list(_datasets(suite, plan, store)),
+            arms=[
+                PreviewedArm(**planned.arm._asdict(), probe=probe, seeds=seeds)
+                for planned in plan.arms
+                for probe, seeds in planned.seeds.items()
+            ],
+            draws=len(plan.draws()),
+            fits=len(plan.fits()),
+            estimates=[Estimated(**dict(one)) for one in estimate_models(plan, store)],
+        )
+
+    def show(self, results: Results) -> None:
+        for dataset in results.datasets:
+            say(*(f"{dataset.name}: {note}" for note in dataset.notes))
+        scores = tables.scores(results)
+        show_table(scores.header[:-2], [row[:-2] for row in scores.rows], scores.names)
+        show_tables(tables.summary(results), tables.leakage(results), audit_tables.audits(results))
+        show_verdicts(results)
+        if reused := sum(arm.reused_fits for arm in results.arms):
+            fits = sum(len(arm.seeds) for arm in results.arms)
+            say(f"{reused:,} of {fits:,} fits were reused, being identical to others.", style="dim")
+
+    def summary(self, results: Results) -> tuple[list[str], tables.Table]:
+        verdicts = [" ".join([one.sentence, *one.caveats]) for one in results.headlines]
+        return [*verdicts, *prose.alerts(results)], tables.scores(results)
+
+    def meets_gate(self, results: Results) -> bool:
+        return results.gate is None or results.gate.passed
+
+    def files_to_fill_in(self, results: Results) -> Iterable[str]:
+        return results.review_files
+
+
+def _datasets(suite: Suite, plan: Plan, store: ArtifactStore) -> Iterator[PreviewedDataset]:
+    places = {dataset.name: place for place, dataset in enumerate(suite.datasets)}
+    for name, planned in plan.datasets.items():
+        if isinstance(planned.prepare.source, Dataset):
+            notes = ["Its splits and columns are checked when it is downloaded."]
+            yield PreviewedDataset(name=name, origin=planned.origin, notes=notes)
+            continue
+        with under("datasets", places[name]):
+            [facts] = planned.prepare.records(store)
+        yield PreviewedDataset(
+            name=name,
+            origin=planned.origin,
+            train_rows=facts.train.rows,
+            test_rows=facts.test_rows,
+            classes=len(facts.classes),
+            notes=facts.notes,
+        )
+
+
+FRONT = Cleaning()

@@ -1,0 +1,53 @@
+"""What differs between studies outside the workers. Everything else here serves them all."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from assay.preview import Preview
+from assay_shared.artifacts import ArtifactStore
+from assay_shared.settings import Settings
+from assay_shared.suite import BaseSuite
+from assay_shared.validation import Model
+from assay_workers.report.tables import Table
+
+SuiteKind = TypeVar("SuiteKind", bound=BaseSuite)
+PlanKind = TypeVar("PlanKind", bound=Model)
+ResultsKind = TypeVar("ResultsKind", bound=Model)
+
+
+class Front(ABC, Generic[SuiteKind, PlanKind, ResultsKind]):
+    results: type[ResultsKind]
+
+    @abstractmethod
+    def plan(
+        self, suite: SuiteKind, folder: Path, settings: Settings, store: ArtifactStore
+    ) -> PlanKind: ...
+
+    @abstractmethod
+    def preview(
+        self, suite: SuiteKind, plan: PlanKind, store: ArtifactStore, /, **common: Any
+    ) -> Preview:
+        """`common` holds the fields that every preview fills in alike."""
+
+    @abstractmethod
+    def show(self, results: ResultsKind) -> None:
+        """In a terminal."""
+
+    @abstractmethod
+    def summary(self, results: ResultsKind) -> tuple[list[str], Table]:
+        """The findings and the scores, for a notebook or a Python prompt."""
+
+    def meets_gate(self, results: ResultsKind) -> bool:
+        return True
+
+    def files_to_fill_in(self, results: ResultsKind) -> Iterable[str]:
+        return ()
+
+
+def front(study: str) -> Front[Any, Any, Any]:
+    """Each is imported when first needed, so that no run loads another study."""
+    found: Front[Any, Any, Any] = import_module(f"assay.fronts.{study}").FRONT
+    return found
