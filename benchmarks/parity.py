@@ -50,13 +50,13 @@ def compare_with_torch(problem: Problem) -> Parity:
 
     model = bag_kernel.new_model(*start)
     bag_kernel.train(model, train, problem.labels, orders, learning_rate=0.01)
-    arguments = _as_lists(train), problem.labels.tolist(), orders.tolist()
+    arguments = as_lists(train), problem.labels.tolist(), orders.tolist()
     seconds, _ = timed(lambda: reference.learn(*arguments))
 
     learned = reference.embeddings.weight.detach().numpy()
     return Parity(
         agreement=float(
-            np.mean(bag_kernel.predict(model, test) == reference.predict(_as_lists(test)))
+            np.mean(bag_kernel.predict(model, test) == reference.predict(as_lists(test)))
         ),
         error=float(
             np.linalg.norm(model.embeddings[::3] - learned) / np.linalg.norm(learned - start[0])
@@ -65,5 +65,5 @@ def compare_with_torch(problem: Problem) -> Parity:
     )
 
 
-def _as_lists(bags: Bags) -> list[list[int]]:
+def as_lists(bags: Bags) -> list[list[int]]:
     return [words.tolist() for words in np.split(bags.words, bags.bounds[1:-1])]

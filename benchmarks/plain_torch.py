@@ -30,8 +30,8 @@ class Classifier(torch.nn.Module):
         self.head = torch.nn.Linear(WIDTH, classes)
 
     def forward(self, texts: Sequence[list[int]]) -> torch.Tensor:
-        offsets = torch.tensor([0, *accumulate(map(len, texts[:-1]))])
-        scores: torch.Tensor = self.head(self.embeddings(torch.tensor([*chain(*texts)]), offsets))
+        offsets = self._tensor([0, *accumulate(map(len, texts[:-1]))])
+        scores: torch.Tensor = self.head(self.embeddings(self._tensor([*chain(*texts)]), offsets))
         return scores
 
     def learn(
@@ -43,7 +43,7 @@ class Classifier(torch.nn.Module):
                 batch = order[first : first + BATCH]
                 scores = self([texts[row] for row in batch])
                 loss = torch.nn.functional.cross_entropy(
-                    scores, torch.tensor([labels[row] for row in batch])
+                    scores, self._tensor([labels[row] for row in batch])
                 )
                 optimizer.zero_grad()
                 torch.autograd.backward(loss)
@@ -53,6 +53,9 @@ class Classifier(torch.nn.Module):
     def predict(self, texts: Sequence[list[int]]) -> list[int]:
         predictions: list[int] = self(texts).argmax(dim=1).tolist()
         return predictions
+
+    def _tensor(self, numbers: list[int]) -> torch.Tensor:
+        return torch.tensor(numbers, device=self.head.weight.device)
 
 
 def _sample(file: Path, size: int) -> list[Example]:

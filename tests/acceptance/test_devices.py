@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from assay_workers.execution import advance
 from assay_workers.studies.cleaning import packing, placed
 from assay_workers.studies.cleaning.fit_bags import FitBags
+from assay_workers.studies.cleaning.stages import Planner
 from assay_workers.studies.cleaning.study import STUDY
 from assay_workers.studies.study import merge_identical
 from tests.encoders import colours, write_encoder
@@ -33,15 +33,16 @@ def guess(problem, *, device):
 @pytest.fixture
 def plan(tmp_path, monkeypatch):
     """Runs a suite, then plans one of its stages again as if it had other settings."""
-    histories, read = [], advance.read_history
+    histories, begin = [], Planner.__init__
 
-    def record(*arguments):
-        histories.append(read(*arguments))
-        return histories[-1]
+    def record(planner, history):
+        histories.append(history)
+        begin(planner, history)
 
     def run(**keys):
-        monkeypatch.setattr(advance, "read_history", record)
-        submit(tmp_path, device="cpu", **keys)
+        with monkeypatch.context() as patch:
+            patch.setattr(Planner, "__init__", record)
+            submit(tmp_path, device="cpu", **keys)
 
         def again(stage, device, gpus):
             run = SimpleNamespace(plan=histories[-1].run.plan | {"device": device}, gpus=gpus)

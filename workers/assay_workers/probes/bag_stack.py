@@ -25,7 +25,7 @@ from assay_workers.probes.problem import Problem, Texts
 from assay_workers.text.tokens import tokenize
 
 # Making a start takes a core longer than the fit should take a GPU.
-_HOST_THREADS = 4
+_HOST_THREADS = 8
 _TEXTS_PER_PREDICTION = 2**14
 
 

@@ -17,7 +17,7 @@ from assay_workers.studies.study import History, Planned
 
 _MOST_FITS, _MOST_BYTES = 128, 4e9
 _BATCH, _CHARACTERS_PER_TOKEN = 64, 4
-_BYTES_PER_WORD, _BYTES_PER_TOKEN, _BYTES_PER_ROW_AND_EPOCH = 1024, 16, 24
+_BYTES_PER_WORD, _BYTES_PER_TOKEN, _BYTES_PER_ROW_AND_EPOCH = 1024, 8, 12
 
 # What one core spends on a row in each epoch.
 _SECONDS_PER_CHARACTER, _SECONDS_PER_CLASS = 5e-9, 1e-8

@@ -11,8 +11,7 @@ from assay_workers.studies.study import Work
 
 def usable_gpus(device: Device, run: Run) -> int:
     """`gpu` asks for the gpu pool even if all that it has is a CPU."""
-    gpus: int = getattr(run, "gpus", 0)
-    return {"cpu": 0, "auto": gpus, "gpu": max(gpus, 1)}[device]
+    return {"cpu": 0, "auto": run.gpus, "gpu": max(run.gpus, 1)}[device]
 
 
 class PlacedWork(Work):
