@@ -61,14 +61,16 @@ def measure() -> Iterator[Figure]:
         try:
             address = f"http://127.0.0.1:{server.server_port}/v1"
             yield _against_ideal(address, concurrency=8, limited=False)
-            yield _against_ideal(address, concurrency=32, limited=False)
-            yield _against_ideal(address, concurrency=16, limited=True)
+            yield _against_ideal(address, concurrency=8, limited=True)
+            yield _against_ideal(address, concurrency=16, limited=False)
+            seconds = _seconds(address, concurrency=64, limited=False)
+            yield Figure("most that one unit asks", _REQUESTS / seconds, "requests a second")
         finally:
             process.kill()
             process.join()
 
 
-def _against_ideal(address: str, concurrency: int, limited: bool) -> Figure:
+def _seconds(address: str, concurrency: int, limited: bool) -> float:
     """The limits are too high to bind, so they show only what keeping them costs."""
     limits = {"requests_per_minute": 10**6, "tokens_per_minute": 10**9} if limited else {}
     spec = {"model": "openai:slow", "base_url": address, "price": {"input": 1, "output": 1}}
@@ -80,6 +82,11 @@ def _against_ideal(address: str, concurrency: int, limited: bool) -> Figure:
         seconds, replies = timed(lambda: ask(context, endpoint, requests, "benchmark"))
         context.ledger.close()
     assert all(reply.status == "ok" and not reply.reused for reply in replies)
+    return seconds
+
+
+def _against_ideal(address: str, concurrency: int, limited: bool) -> Figure:
+    seconds = _seconds(address, concurrency, limited)
     ideal = _REQUESTS * _SERVER_SECONDS / concurrency
     name = f"1,000 requests of 200 ms, {concurrency} at a time"
     return Figure(

@@ -7,7 +7,7 @@ from tests.providers.server import Fault, Prompt, Server, jsonl, text_of
 
 
 class OpenAIServer(Server):
-    provider, model, path = "openai", "gpt-5-mini", "/v1"
+    provider, model, path = "openai", "gpt-6-luna", "/v1"
     routes = (
         ("POST", "/v1/chat/completions", "chat"),
         ("POST", "/v1/responses", "respond"),

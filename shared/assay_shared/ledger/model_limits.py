@@ -14,6 +14,7 @@ Row = TypeVar("Row", Pace, Spending)
 
 # Whoever wakes this late for a turn does not delay those behind, so the full rate is reached.
 _SLACK_SECONDS = 0.05
+_ROUNDING_USD = 1e-12
 
 
 def seconds_to_turn(ledger: Transaction, pace: str) -> float:
@@ -40,7 +41,7 @@ def budget_left(ledger: Transaction, run_id: str, budget_usd: float) -> float:
     """What is neither spent nor held. Nobody else can hold any until the transaction ends."""
     spent = _locked(ledger, Spending(run_id=run_id, usd=0), run_id).usd
     held = select(func.coalesce(func.sum(Hold.usd), 0.0)).where(Hold.run_id == run_id)
-    return budget_usd - spent - ledger.session.exec(held).one()
+    return budget_usd + _ROUNDING_USD - spent - ledger.session.exec(held).one()
 
 
 def may_be_released(ledger: Transaction, run_id: str, *, by_chunks: bool) -> float:

@@ -186,6 +186,14 @@ def test_a_job_whose_creation_seemed_to_fail_is_found_among_others(keyless, tmp_
     assert records_of(context, BatchRecord)[0].job.endswith("job1")
 
 
+def test_a_job_whose_creation_timed_out_is_found(keyless, context):
+    answered = threading.Event()
+    keyless.after = lambda route: route == "create" and answered.wait(60)
+    assert "may or may not" in one_pass(context, keyless, timeout_seconds=1).reason
+    answered.set()
+    assert (texts(next_attempt(context), keyless), sizes(keyless)) == (ASKED, [4])
+
+
 def test_a_creation_that_truly_failed_is_repeated_once_no_job_has_appeared(keyless, context):
     keyless.faults["create"] = [Fault(500)]
     for _ in range(3):

@@ -1,11 +1,14 @@
 """Direct requests, through each provider's own library."""
 
 import json
+import random
 import threading
 
 import pytest
+from sqlmodel import select
 
 from assay_shared.errors import ServiceError
+from assay_shared.ledger.tables import Attempt
 from assay_shared.records.usage import Tokens, Topic, summarize
 from assay_workers.language_models.client import Request, ask, estimate
 from assay_workers.language_models.outputs import trace_files
@@ -13,6 +16,7 @@ from tests.providers import (
     Fault,
     OpenAIServer,
     Say,
+    ask_to_the_end,
     echo,
     first,
     make_context,
@@ -68,7 +72,7 @@ def test_a_listed_model_has_a_price_and_another_has_none(provider, context):
 
 def test_a_server_of_ones_own_does_not_get_a_listed_models_price(local, context):
     ask(context, local.endpoint(), numbered(2), "audit", subject="tickets")
-    usage = summarize(records_of(context))[Topic("audit", "openai:gpt-5-mini", "tickets")]
+    usage = summarize(records_of(context))[Topic("audit", "openai:gpt-6-luna", "tickets")]
     assert (usage.attempts, usage.tokens.input, usage.cost_usd) == (2, 200, None)
     assert estimate(local.endpoint(), numbered(2)).max_cost_usd is None
 
@@ -220,6 +224,23 @@ def test_a_malformed_reply_is_asked_for_once_more_and_never_reused(local, tmp_pa
         ("malformed", "bad"),
         ("ok", "good"),
     ]
+
+
+@pytest.mark.parametrize("batch", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_whatever_goes_wrong_each_attempt_is_recorded_and_charged_once(local, context, seed, batch):
+    chance = random.Random(seed)
+    mishaps = [Fault(429), Fault(500), Fault(400), Say("{", "length"), "bad"]
+    local.script = lambda prompt: chance.choice([prompt.user] * 5 + mishaps)
+    endpoint = local.endpoint(batch=batch, retries=2, price={"input": 1, "output": 1})
+    replies = ask_to_the_end(context, endpoint, numbered(20), valid=lambda _, text: text != "bad")
+    for request, reply in zip(numbered(20), replies, strict=True):
+        assert (reply.status == "ok") == (reply.text == request.user)
+        assert 1 <= [prompt.user for prompt in local.prompts].count(request.user) <= 3
+    [usage] = summarize(records_of(context)).values()
+    with context.ledger.transaction() as ledger:
+        charged = sum(ledger.session.exec(select(Attempt.cost_usd)))
+    assert (usage.attempts, usage.cost_usd) == (len(local.prompts), pytest.approx(charged))
 
 
 def test_an_abandoned_unit_stops_paying_and_keeps_what_arrived(local, context):

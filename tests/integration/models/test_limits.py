@@ -13,7 +13,6 @@ from tests.providers import (
     Fault,
     Say,
     ask_to_the_end,
-    echo,
     make_context,
     next_attempt,
     numbered,
@@ -38,7 +37,7 @@ def two_workers(tmp_path, database, endpoint, requests, **policy):
     "limit", [{"requests_per_minute": 1200}, {"tokens_per_minute": 1200 * 120}]
 )
 def test_two_workers_together_keep_to_one_rate_limit(local, tmp_path, database_url, limit):
-    """Twenty a second. Lateness can only bunch the first few, which wait for imports."""
+    """Twenty a second, give or take the few that are on their way at once."""
     two_workers(
         tmp_path,
         database_url,
@@ -93,7 +92,7 @@ def test_what_a_killed_worker_held_stays_spent_and_is_not_waited_for(local, tmp_
 
 def test_a_budget_needs_a_price_and_a_free_server_ignores_it(local, tmp_path):
     context = make_context(tmp_path, budget_usd=0)
-    with pytest.raises(InputError, match="price of openai:gpt-5-mini is unknown"):
+    with pytest.raises(InputError, match="price of openai:gpt-6-luna is unknown"):
         ask(context, local.endpoint(), numbered(1), "test")
     assert ask(context, local.endpoint(price=0), numbered(1), "test")[0].status == "ok"
 
@@ -115,7 +114,7 @@ def test_batches_of_two_units_share_the_budget(local, tmp_path, database_url):
 def test_threads_of_one_process_share_the_budget(local, tmp_path):
     one = make_context(tmp_path, budget_usd=0.051)
     contexts = [one, make_context(tmp_path, run_id=one.unit.run_id, budget_usd=0.051)]
-    local.script, requests = echo, numbered(60)
+    requests = numbered(60)
     with ThreadPoolExecutor() as threads:
         list(
             threads.map(

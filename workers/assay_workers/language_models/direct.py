@@ -109,10 +109,12 @@ class _Asker:
         return Answer.failed(failure, monotonic() - start)
 
     def _save(self, question: Question, answer: Answer, ticket: Ticket) -> Entry:
-        """The cost first: a crash between the two may lose a reply, but never hides a payment."""
+        """The cost first, so that a kill between the two leaves no reply that looks free."""
         entry = self._journal.enter(question, answer)
-        self._gate.leave(ticket, entry)
-        self._journal.keep(entry)
+        try:
+            self._gate.leave(ticket, entry)
+        finally:
+            self._journal.keep(entry)
         return entry
 
     def _choose(self, avoiding: _Replica | None) -> _Replica:
