@@ -14,6 +14,8 @@ from assay_workers.execution.site import Site
 GRACE = timedelta(hours=1)
 """Newer files are spared: a coordinator stores its inputs before its run is in the ledger."""
 
+_ALL_MARKED = "pruned"  # A mark that is no run's. It says that no run lacks one.
+
 
 @dataclass(frozen=True)
 class Retention:
@@ -54,7 +56,7 @@ def plan_pruning(site: Site, retention: Retention) -> Pruning:
     run_ids, marks = {run.id for run in runs}, site.store.marks()
     if unknown := doomed_runs - run_ids - marks:
         raise InputError(f"There is no run {listed(sorted(unknown))}. `assay runs` lists them.")
-    _require_own(marks - run_ids - doomed_runs)
+    _require_own(marks - run_ids - doomed_runs - {_ALL_MARKED})
 
     files = {file.name: file for shelf in SHELVES for file in site.store.files(shelf)}
     if files and not marks:
@@ -74,6 +76,8 @@ def plan_pruning(site: Site, retention: Retention) -> Pruning:
 def prune(site: Site, pruning: Pruning) -> list[File]:
     """Returns the files that it deleted. Stopped at any point, it leaves nothing that dangles."""
     _require_unchanged(site, pruning)
+    for run_id in [*pruning.kept_runs - site.store.marks(), _ALL_MARKED]:
+        site.store.mark(run_id)
     site.store.unmark(pruning.doomed_runs)
     for run_id in pruning.doomed_runs:
         with site.ledger.transaction() as ledger:
@@ -133,7 +137,7 @@ def _require_unchanged(site: Site, pruning: Pruning) -> None:
         runs = all_runs(ledger)
     _require_ended(runs)
     now_known = site.store.marks() | {run.id for run in runs}
-    if begun := now_known - pruning.kept_runs - pruning.doomed_runs:
+    if begun := now_known - pruning.kept_runs - pruning.doomed_runs - {_ALL_MARKED}:
         raise InputError(
             f"Stopped, since run {listed(sorted(begun))} has begun. Prune again later."
         )

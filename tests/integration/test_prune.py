@@ -84,7 +84,7 @@ def test_a_deleted_run_leaves_no_trace_and_a_kept_one_is_reused(
     assert not pruned(site)
     assert pruned(site, runs=[doomed])
     assert (stored(), rows()) == (before, rows_before)
-    assert site.store.marks() == {kept}
+    assert site.store.marks() == {kept, "pruned"}
     assert all(arm.reused_fits == len(arm.seeds) for arm in submit(tmp_path).results.arms)
     site.ledger.close()
 
@@ -110,7 +110,7 @@ def test_the_command_counts_first_and_deletes_only_when_asked(site, tmp_path):
         command("prune", "--keep-last=1", "--dry-run", cwd=tmp_path).stdout == f"Would delete{rest}"
     )
     assert command("prune", "--keep-last=1", cwd=tmp_path).stdout == f"Deleted{rest}"
-    assert (stored(), site.store.marks()) == ({needed, recent}, {"new"})
+    assert (stored(), site.store.marks()) == ({needed, recent}, {"new", "pruned"})
 
 
 @pytest.mark.parametrize(
@@ -227,6 +227,14 @@ def test_an_unmarked_store_is_pruned_only_by_a_ledger_that_used_it(site):
     add_run(site, "old", used)
     site.store.unmark(["old"])
     assert pruned(site) == {stray}
+    assert "old" in site.store.marks()
+
+
+def test_what_was_spared_of_the_last_run_goes_later(site):
+    add_run(site, "run", name := site.store.put(b"rows", "bin"))
+    assert not pruned(site, keep_last=0)
+    age()
+    assert pruned(site) == {name}
 
 
 def test_a_mistyped_run_deletes_nothing(site):
