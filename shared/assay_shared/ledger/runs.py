@@ -26,6 +26,8 @@ def find(ledger: Transaction, name: str) -> str:
     else:
         named = name and name.isprintable()
         found = latest(ledger, 3, col(Run.id).endswith(name, autoescape=True)) if named else []
+    if name == LAST and not found:
+        raise InputError("The ledger has no runs yet. A fleet's need its ASSAY_DATABASE_URL.")
     if not found:
         raise InputError(
             f"The ledger has no run {name!r}. `assay runs` lists those that it has; "

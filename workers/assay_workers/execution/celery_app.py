@@ -13,7 +13,6 @@ from typing import get_args
 
 from billiard.process import current_process
 from celery import Celery, Task, chord, signals
-from celery.result import denied_join_result
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
@@ -31,9 +30,9 @@ from assay_workers.execution.site import Site
 
 _REFUSAL_SECONDS = 0.2
 _REDIS_TIMEOUT_SECONDS = 10
-_WEEK_SECONDS = 7 * 24 * 3600
 
 _BROKER = Settings.read().broker()
+_BACKEND = f"assay_workers.execution.result_backend:Unwatched+{_BROKER}"
 
 app = Celery("assay")
 # Messages are JSON and acknowledged early, as by default: leases, not Redis, recover lost work.
@@ -43,8 +42,7 @@ app.conf.update(
         "socket_timeout": _REDIS_TIMEOUT_SECONDS,
         "socket_connect_timeout": _REDIS_TIMEOUT_SECONDS,
     },
-    result_backend=_BROKER,
-    result_expires=_WEEK_SECONDS,  # A chord hangs if its first results expire before its last.
+    result_backend=_BACKEND,
     redis_socket_timeout=_REDIS_TIMEOUT_SECONDS,
     redis_socket_connect_timeout=_REDIS_TIMEOUT_SECONDS,
     broker_connection_max_retries=None,
@@ -89,7 +87,7 @@ def advance_task(task: Task, run_id: str) -> None:
 
 def send(run_id: str, messages: Sequence[Message]) -> None:
     header = [unit_task.si(one.unit_id).set(queue=one.pool, shadow=one.name) for one in messages]
-    with _as_service_error(), denied_join_result():  # Or it would subscribe to every result.
+    with _as_service_error():
         chord(header)(advance_task.si(run_id).set(shadow=f"advance {run_id}"))
 
 
@@ -104,7 +102,7 @@ def broker_info() -> dict[str, object]:
 
 
 def require_broker() -> None:
-    if {app.conf.broker_url, app.conf.result_backend} != {_BROKER}:
+    if (app.conf.broker_url, app.conf.result_backend) != (_BROKER, _BACKEND):
         raise InputError(
             "Unset CELERY_BROKER_URL and CELERY_RESULT_BACKEND: they override Assay's."
         )
