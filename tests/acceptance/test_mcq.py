@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 from playwright.sync_api import expect, sync_playwright
 
 import assay
+from assay.submitting import dry_run
 from tests.providers import AnthropicServer, Fault, OpenAIServer, Say
 from tests.suites import ROOT, command, records, write_suite
 
@@ -226,13 +227,19 @@ def test_a_dry_run_estimates_the_cost_and_asks_nothing(tmp_path):
         models = [model(server, "priced"), model(server, "other", model="openai:own", price=None)]
         suite = write(tmp_path, models)
         shown = command("submit", suite, "--dry-run", cwd=tmp_path)
-        plan = json.loads(command("submit", suite, "--dry-run", "--json", cwd=tmp_path).stdout)
-    priced, other = plan["estimates"]
-    assert (priced["requests"], other["max_cost_usd"]) == (60, None)
-    assert 0 < priced["min_cost_usd"] < priced["max_cost_usd"]
+        priced, other = dry_run(suite).estimates
+    assert (priced.requests, other.max_cost_usd) == (60, None)
+    assert 0 < priced.min_cost_usd < priced.max_cost_usd
     assert "unknown" in shown.stdout
     assert not server.calls
     assert not (tmp_path / "assay-output").exists()
+
+
+def test_a_dry_run_of_a_cleaning_suite_estimates_its_audits(tmp_path):
+    audits = [LOCAL | {"rows": 20, "price": {"input": 1, "output": 10}}]
+    [audit] = dry_run(write_suite(tmp_path, audits=audits)).estimates
+    assert (audit.purpose, audit.requests) == ("audit", 2)
+    assert 0 < audit.min_cost_usd < audit.max_cost_usd
 
 
 LOCAL = {"model": "openai:local", "base_url": "http://127.0.0.1:9/v1"}

@@ -1,10 +1,11 @@
 """The sentences of an mcq report."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from assay_shared.mcq_results import Mark, McqResults, PairedComparison, Score
 from assay_shared.records.mcq import Entry
-from assay_workers.report.formats import interval, percent, plural, points
+from assay_workers.report.formats import interval, joined, percent, plural, points
 from assay_workers.studies.mcq.report.scores import FEW_QUESTIONS, MAX_LOST
 
 _MARKS: dict[Mark, str] = {
@@ -69,9 +70,12 @@ def alerts(results: McqResults) -> Iterator[str]:
         yield f"Still waiting for {plural(pending, 'score')}. The report will be written again."
     if any(one.status == "prepared" for one in results.scores):
         yield "Some batches were only prepared, and not sent. Set `batch: true` to send them."
+    where: dict[tuple[Entry, str], list[str]] = defaultdict(list)
     for one in results.scores:
-        if troubles := list(_troubles(one)):
-            yield f"On {one.dataset}, {title(one.entry)} {', and '.join(troubles)}."
+        for trouble in _troubles(one):
+            where[one.entry, trouble].append(one.dataset)
+    for (entry, trouble), datasets in where.items():
+        yield f"On {joined(datasets)}, {title(entry)} {trouble}."
 
 
 def _troubles(score: Score) -> Iterator[str]:
