@@ -42,9 +42,9 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/has-fleet: $(PINS) | $(BIN)/pip
-	$(PIP) '.[fleet]'
+	$(PIP) '.[fleet,dashboard]'
 	@touch .venv/has-base $@
 
 .venv/has-all: $(PINS) | $(BIN)/pip
-	$(PIP) '.[fleet,gpu,embeddings,llm,peers,dev]'
+	$(PIP) '.[fleet,gpu,embeddings,llm,dashboard,wandb,peers,dev]'
 	@touch .venv/has-base .venv/has-fleet $@

@@ -14,6 +14,8 @@ _GROUPS = (
     "fleet",
     "gpu",
     "models",
+    "dashboard",
+    "export",
     "calibration",
     "recovery",
 )

@@ -10,13 +10,19 @@ import threading
 import typer
 
 from assay import terminal
+from assay.commands.compare import compare
+from assay.commands.export import export
 from assay.commands.fleet import doctor, down, up, worker
 from assay.commands.flower import flower
 from assay.commands.options import BAD_INPUT, FAILED
 from assay.commands.own_file import check, clean
 from assay.commands.prune import prune
+from assay.commands.publish import publish
 from assay.commands.runs import cancel, report, resume, runs, status
+from assay.commands.sealing import import_run, seal
+from assay.commands.serve import serve
 from assay.commands.submit import rows, submit
+from assay.commands.sweep import sweep
 from assay_shared.errors import AssayError, InputError, ServiceError
 
 app = typer.Typer(
@@ -31,9 +37,12 @@ fleet = typer.Typer(
 )
 app.add_typer(fleet, name="fleet")
 
-
-_RUN_COMMANDS = (submit, runs, status, resume, cancel, report, rows, prune)
-for command in (check, clean, *_RUN_COMMANDS, doctor, worker, flower):
+_RUNNING = (check, clean, submit, sweep, runs, status, resume, cancel)
+_READING = (report, rows, compare, export, serve, publish, seal)
+for command in (*_RUNNING, *_READING):
+    app.command()(command)
+app.command("import")(import_run)
+for command in (prune, doctor, worker, flower):
     app.command()(command)
 for command in (up, down):
     fleet.command()(command)

@@ -9,6 +9,8 @@ MODULES = {
     "embeddings": ("sentence_transformers", "torch"),
     "gpu": ("torch", "transformers"),
     "llm": ("pydantic_ai", "genai_prices", "openai", "anthropic"),
+    "dashboard": ("fastapi", "uvicorn"),
+    "wandb": ("wandb", "wandb_workspaces"),
     "peers": ("cleanlab", "semhash", "sklearn"),
 }
 

@@ -12,6 +12,7 @@ from pydantic import (
 
 from assay_shared.choice import Choice, Name
 from assay_shared.endpoint import Endpoint
+from assay_shared.publishing import Publishing
 from assay_shared.validation import UserModel, wrong_at
 
 MAX_SEEDS = 1_000
@@ -193,6 +194,8 @@ class Policy(UserModel):
     fail_fast: bool = False
     budget_usd: Annotated[float, Field(ge=0)] | None = None
     trace: Trace | None = None
+    tables: bool = True
+    wandb: Publishing | None = None
 
 
 class BaseSuite(Policy):

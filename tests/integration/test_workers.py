@@ -17,6 +17,7 @@ from tests.suites import ROOT, command, install_cleaner, records, write_suite
 FOUR_GPUS = """
 from assay_workers import devices
 devices.visible_gpus = lambda: [devices.Gpu(id, "Stand-in") for id in "4567"]
+devices.hardware = lambda _: "Stand-in"
 """
 TELL = """
 import os, pathlib, time

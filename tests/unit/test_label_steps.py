@@ -157,7 +157,7 @@ class TestRepairLabels:
             text: noise[place] + (label == "c0") for place, (text, label) in enumerate(pairs)
         }
         monkeypatch.setattr(
-            embeddings, "embed", lambda texts, _: np.stack([meaning[text] for text in texts])
+            embeddings, "embed", lambda texts, *_: np.stack([meaning[text] for text in texts])
         )
         table = damaged(pairs, "label_flips")
         assert share_right(cleaned(table, "repair_labels"), table) < 0.85

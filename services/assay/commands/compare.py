@@ -1,0 +1,5 @@
+"""Commands."""
+
+
+def compare() -> None:
+    raise NotImplementedError

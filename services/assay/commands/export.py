@@ -1,0 +1,5 @@
+"""Commands."""
+
+
+def export() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""Commands."""
+
+
+def publish() -> None:
+    raise NotImplementedError

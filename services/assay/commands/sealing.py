@@ -1,0 +1,9 @@
+"""Commands."""
+
+
+def seal() -> None:
+    raise NotImplementedError
+
+
+def import_run() -> None:
+    raise NotImplementedError

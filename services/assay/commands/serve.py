@@ -1,0 +1,5 @@
+"""Commands."""
+
+
+def serve() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""Commands."""
+
+
+def sweep() -> None:
+    raise NotImplementedError
