@@ -5,12 +5,15 @@ from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
+from alembic.command import upgrade
+from alembic.config import Config
 from alembic.migration import MigrationContext
 from pydantic import ValidationError
 from sqlalchemy import text
 
 from assay_shared.errors import ServiceError
-from assay_shared.ledger.engine import open_engine
+from assay_shared.ledger import model_tables  # noqa: F401 (adds its tables to the metadata)
+from assay_shared.ledger.engine import MIGRATIONS, open_engine
 from assay_shared.ledger.ledger import Ledger
 from assay_shared.ledger.tables import Table
 from assay_shared.records.run import StageRecord
@@ -23,6 +26,33 @@ def test_the_migrations_make_the_tables_that_the_code_describes(database_url):
     with engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), Table.metadata) == []
     engine.dispose()
+
+
+def test_a_ledger_of_the_first_revision_keeps_its_runs_and_their_last_attempts(database_url):
+    then = "'2026-12-01 10:00:00.000000'"
+    engine = open_engine(database_url, 60)
+    with engine.begin() as connection:
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(MIGRATIONS))
+        upgrade(config, "0001")
+        for row in (
+            f"runs VALUES ('r', 's', 'cleaning', 'c', '{{}}', '{{}}', {then}, 'report', {then}, "
+            "'partial', '{\"results.json\": \"a.json\"}', NULL)",
+            "units VALUES ('r/fit/0', 'r', 'fit', 'one', 'Fit', 'cpu', '{}', 'failed', 2, 2, NULL, "
+            f"'host:1', {then}, {then}, 'Broken.')",
+            "units VALUES ('r/fit/1', 'r', 'fit', 'two', '', 'cpu', '{}', 'skipped', 0, 0, NULL, "
+            "NULL, NULL, NULL, 'It needs another.')",
+            f"records VALUES (1, 'r', 'r/fit/0', 'stage', 1, {then}, '{{\"done\": 1}}')",
+        ):
+            connection.exec_driver_sql(f"INSERT INTO {row}")
+    engine.dispose()
+    with closing(Ledger(database_url)) as opened, opened.transaction() as ledger:
+        run, [(attempt, name)] = ledger.run("r"), ledger.attempts("r")
+        assert (run.report, run.policy, run.on_fleet) == ({"results.json": "a.json"}, {}, False)
+        assert [unit.state for unit in ledger.units("r")] == ["failed", "skipped"]
+        assert (name, attempt.number, attempt.worker) == ("one", 2, "host:1")
+        assert (attempt.outcome, attempt.error) == ("failed", "Broken.")
+        assert [record.body for record in ledger.records("r")] == [{"done": 1}]
 
 
 def test_several_may_open_an_empty_ledger_at_once(database_url):
