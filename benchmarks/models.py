@@ -106,7 +106,9 @@ def _context(folder: str, policy: Policy) -> Context:
         )
     with ledger.transaction() as transaction:
         names = {"id": "unit", "run_id": "run", "stage": "", "name": "", "kind": ""}
-        transaction.add([Unit(**names, pool="audit", inputs={}, state="pending")])
+        transaction.add(
+            [Unit.model_validate(names | {"pool": "audit", "inputs": {}, "state": "pending"})]
+        )
         unit = leases.claim(transaction, "unit", "benchmark")
     assert unit
     return Context(ArtifactStore(f"{folder}/artifacts"), ledger, unit, policy)
