@@ -3,10 +3,12 @@
 import json
 from contextlib import ExitStack
 
+import polars as pl
 import pytest
 
 import assay
 from assay_shared.artifacts import ArtifactStore
+from assay_shared.extras import MODULES
 from assay_shared.suite import Suite
 from assay_workers.data.local import read_local
 from assay_workers.studies.cleaning.estimates import estimate_models
@@ -75,6 +77,11 @@ def test_the_mean_is_of_the_rows_that_are_trained_on_by_their_numbers(tmp_path, 
     assert found.mean_score == pytest.approx(total / (sizes["kept"] + sizes["relabelled"]))
     assert found.mean_score != pytest.approx(sum(trained_on) / len(trained_on))
     assert found.lowest_score == min(trained_on)
+
+    texts = pl.read_csv(tmp_path / "train.csv")["text"]
+    lowest = [len(texts[row.number - 1]) % 11 for row in found.lowest_rows]
+    assert lowest == sorted(score for score in trained_on if score < 5)[:10]
+    assert "Flagged rows that are trained on" in (tmp_path / "out/REPORT.md").read_text()
 
 
 def test_an_audit_with_an_unscored_row_has_no_mean(tmp_path, server):
@@ -180,6 +187,12 @@ def test_a_wrong_audit_is_refused_before_the_run(tmp_path, monkeypatch, audits, 
     with pytest.raises(assay.InputError, match=message):
         submit(tmp_path, audits=audits)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_missing_extra_is_named_before_the_run(tmp_path, server, monkeypatch):
+    monkeypatch.setitem(MODULES, "llm", ("not_installed",))
+    with pytest.raises(assay.InputError, match=r"audits\[0\].*'llm' extra"):
+        submit(tmp_path, audits=[audit(server)])
 
 
 def test_an_estimate_is_near_what_is_then_sent(tmp_path, server):

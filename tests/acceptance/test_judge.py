@@ -69,6 +69,13 @@ def test_a_result_with_failed_requests_is_flagged_and_not_reused(tmp_path, serve
     assert sum(judged(tmp_path, server).results.judged[0].settled.values()) == 40
 
 
+def test_a_judge_may_answer_in_batches(tmp_path, server):
+    server.polls = 0
+    arm, _ = judged(tmp_path, server, rows=5, batch=True).results.judged
+    assert server.jobs
+    assert sum(arm.settled.values()) == 5
+
+
 def test_a_text_that_fits_no_class_is_dropped(tmp_path, server):
     server.script = lambda prompt: json.dumps({"answer": "none"})
     steps = ["repair_labels", {"name": "judge", **server.spec(rows=7)}, "exact_duplicates"]

@@ -16,4 +16,4 @@ def clean_whole_file(
             raise InputError(f"{step.name!r} is a control for suites. It cannot clean a file.")
         if step.takes("ask_model") and "ask_model" not in offered:
             raise InputError(f"{step.name!r} asks a model, so it runs only in `assay submit`.")
-    return require_kept_rows(clean(rows, steps, device=device, **offered))
+    return require_kept_rows(clean(rows, steps, 0, device, **offered))

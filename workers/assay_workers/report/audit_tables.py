@@ -26,9 +26,9 @@ def audits(results: Results) -> Table:
     rows = [
         {
             "dataset": one.dataset,
-            "arm": f"{one.defects}/{one.cleaner}",
-            "provider": one.provider,
-            "model": one.model.partition(":")[2] + f" ({one.name})" * (one.name != one.model),
+            "defects": one.defects,
+            "cleaner": one.cleaner,
+            "model": one.model + f" ({one.name})" * (one.name != one.model),
             "status": spaced(one.status),
             "scored": f"{one.scored:,} of {one.requested:,}",
             "mean": _score(one.mean_score),
@@ -142,22 +142,24 @@ def judged(results: Results) -> Table:
             **_usage(one.usage),
         }
         for one in results.judged
+        if one.defects or one.usage.attempts
     ]
     note = "The rows that evidence was unsure of, as means over seeds. Tokens and cost are totals."
     return table_of("Rows that a model judged", 4, rows, note)
 
 
 def leading(results: Results) -> Iterator[Table]:
-    return (make(results) for make in (audits, groups, truth, between_models, judged))
+    return (make(results) for make in (audits, truth, between_models, judged))
 
 
 def details(results: Results) -> Iterator[Table]:
-    return (make(results) for make in (issues, lowest_rows))
+    return (make(results) for make in (groups, issues, lowest_rows))
 
 
 def alerts(results: Results) -> Iterator[str]:
     for one in results.audits:
-        if one.status != "completed" and (why := _WHY.get(one.status) or _unscored(one)):
+        if one.status != "completed":
+            why = _WHY.get(one.status) or _unscored(one)
             yield f"The audit of {one.dataset} by {one.name} has no mean: {why}."
     for arm in results.judged:
         unanswered = {k: rows for k, rows in arm.unsettled.items() if k not in _BY_DESIGN}
@@ -196,8 +198,7 @@ def _agreement(of: Agreement) -> dict[str, str]:
 def _usage(usage: Usage) -> dict[str, str]:
     latency = usage.mean_latency_seconds
     return {
-        "tokens in": f"{usage.tokens.input:,}",
-        "tokens out": f"{usage.tokens.output:,}",
+        "tokens": f"{usage.tokens.input + usage.tokens.output:,}",
         "cost": dollars(usage.cost_usd),
         "latency": MISSING if latency is None else f"{latency:.2f} s",
     }

@@ -33,9 +33,6 @@ def table_of(title: str, names: int, rows: list[dict[str, str]], note: str = "")
     )
 
 
-_table = table_of
-
-
 def _arm(of: OfArm) -> dict[str, str]:
     return {"dataset": of.dataset, "defects": of.defects, "cleaner": of.cleaner}
 
