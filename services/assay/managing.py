@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from assay.coordinator import Coordinator, OnProgress, default_folder
 from assay.driving import is_driven, require_driver
@@ -15,8 +16,9 @@ from assay_shared.errors import InputError
 from assay_shared.ledger import runs
 from assay_shared.ledger.leases import Message
 from assay_shared.ledger.tables import Run
+from assay_shared.results import CANCELLED
 from assay_shared.settings import Settings
-from assay_workers.execution.advance import CANCELLED, advance
+from assay_workers.execution.advance import advance
 from assay_workers.execution.embedded import local_slot
 from assay_workers.execution.reporting import end_run
 from assay_workers.execution.run_unit import run_unit
@@ -45,7 +47,7 @@ def resume(
     output: str | Path | None = None,
     overwrite: bool = False,
     on_progress: OnProgress | None = None,
-) -> Outcome:
+) -> Outcome[Any]:
     """See a run to its end and write its report. What is done is kept; what failed is retried."""
     with opened(run) as (settings, site, found):
         folder = _folder(found, output, overwrite)
@@ -62,7 +64,7 @@ def resume(
             return Coordinator(settings, found.id, folder).follow(site, on_progress)
 
 
-def report(run: str, *, output: str | Path | None = None, overwrite: bool = False) -> Outcome:
+def report(run: str, *, output: str | Path | None = None, overwrite: bool = False) -> Outcome[Any]:
     """Write a run's output folder again, or for the first time if nobody was waiting for it."""
     with opened(run) as (_, site, found):
         if not (found.report or found.status):
@@ -73,25 +75,29 @@ def report(run: str, *, output: str | Path | None = None, overwrite: bool = Fals
         return collect(site, found.id, _folder(found, output, overwrite))
 
 
-def cancel(run: str) -> tuple[str, bool]:
-    """End a run now, with a report of what is done. Returns its id, and whether it was going."""
+def cancel(run: str) -> str:
+    """End a run now, with a report of what is done. Returns what the user should know."""
+    from assay_workers.language_models.outputs import open_jobs_notice
+
     with opened(run) as (_, site, found):
         with site.ledger.transaction() as ledger:
             locked = ledger.run(found.id, lock=True)
             if locked.status:
-                return found.id, False
+                return f"Run {found.id} had already ended."
             runs.halt(ledger, locked, CANCELLED)
             if not locked.on_fleet:
                 runs.release(ledger, locked)
             if locked.code != SOURCE:
                 end_run(ledger, locked, "failed", "It was cancelled by another version of Assay.")
+                return "Cancelled. It has no report, since another version of Assay started it."
+            jobs = open_jobs_notice(ledger, found.id)
 
         def build_report(_: str, messages: Sequence[Message]) -> None:
             for message in messages:
                 run_unit(site, message.unit_id, local_slot("report"))
 
         advance(site, found.id, build_report)
-        return found.id, True
+    return f"Cancelled. `assay report {found.id}` shows what was done. {jobs or ''}".strip()
 
 
 @contextmanager

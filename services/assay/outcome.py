@@ -9,14 +9,16 @@ from typing_extensions import TypeVar
 
 from assay.display import html_table, paragraphs
 from assay.fronts.front import front
-from assay.output import MEASUREMENTS, OutputFolder
+from assay.output import MEASUREMENTS, TRACE, OutputFolder
 from assay_shared.errors import AssayError
-from assay_shared.records import Envelope
+from assay_shared.records import Envelope, parse_record
 from assay_shared.results import Results
 from assay_workers.execution.site import Site
 
 if TYPE_CHECKING:
     from assay_shared.mcq_results import McqResults
+
+_CALLS = ("usage", "batch")
 
 Found = TypeVar("Found", bound="Results | McqResults", default=Results)
 
@@ -62,5 +64,11 @@ def collect(site: Site, run_id: str, folder: OutputFolder) -> Outcome[Any]:
     for name in front(run.study).files_to_fill_in(results):
         if not folder.may_write(name):  # It holds the answers that were asked for.
             del files[name]
+    if calls := [parse_record(one.body) for one in records if one.record_type in _CALLS]:
+        from assay_workers.language_models.outputs import batch_files, trace
+
+        files |= batch_files(calls, site.store)
+        if traced := trace(calls, site.store):
+            files[TRACE] = traced
     folder.write([*files.items(), (MEASUREMENTS, "".join(lines).encode())])
     return Outcome(results, folder.path, study=run.study)

@@ -16,6 +16,7 @@ from assay_shared.errors import InputError
 from assay_workers.files.storage import naming, save
 
 MEASUREMENTS = "measurements.jsonl"
+TRACE = "trace.jsonl"
 
 _MANIFEST = ".assay-files.json"
 _REPORT_FILES = ("results.json", "REPORT.md", "report.html", MEASUREMENTS)
@@ -74,7 +75,7 @@ class OutputFolder:
 
     def _save(self, name: str, content: bytes) -> None:
         with naming(str(self.path / name)):
-            save(content, str(self.path / name))
+            save(content, str(self.path / name), private=name == TRACE)
 
     @cached_property
     def _written(self) -> dict[str, str]:

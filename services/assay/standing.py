@@ -14,8 +14,8 @@ from assay_shared.ledger.tables import (
     UnitState,
 )
 from assay_shared.records.run import RunStatus
+from assay_shared.results import CANCELLED
 from assay_shared.validation import Model
-from assay_workers.execution.advance import CANCELLED
 from assay_workers.studies.known import study
 
 RunState = RunStatus | Literal["running", "stalled", "interrupted", "cancelled"]

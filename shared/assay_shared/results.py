@@ -17,6 +17,9 @@ from assay_shared.validation import Model
 Verdict = Literal["helped", "harmed", "no_harm", "inconclusive"]
 AuditStatus = Literal["completed", "partial", "failed", "pending", "over_budget", "prepared"]
 
+CANCELLED = "The run was cancelled."
+FAILED_FAST = "The run stopped at its first failure."
+
 
 class Failure(Model):
     unit: str

@@ -207,3 +207,19 @@ def test_an_estimate_is_near_what_is_then_sent(tmp_path, server):
     assert found.requests == len(server.prompts) == 5
     assert found.input_tokens == pytest.approx(sent / 4, rel=0.15)
     assert found.min_cost_usd == pytest.approx(found.input_tokens / 1_000)
+
+
+def test_only_a_trace_holds_prompts_and_only_its_owner_may_read_it(tmp_path, server):
+    suite = write_suite(tmp_path, audits=[audit(server)], row_text=False)
+    assay.submit(suite, output="plain")
+    assay.submit(suite, output="traced", trace="last_message")
+    text = sent_rows(server.prompts[0])[0]["text"].encode()[:40]
+    files = [file for name in ("plain", "traced") for file in (tmp_path / name).rglob("*.*")]
+    [trace] = [file for file in files if text in file.read_bytes()]
+    assert (trace, trace.stat().st_mode & 0o777) == (tmp_path / "traced/trace.jsonl", 0o600)
+
+
+def test_prepared_batches_are_in_the_output_folder_for_review(tmp_path, server):
+    outcome = submit(tmp_path, audits=[audit(server, batch="prepare")])
+    [file] = (outcome.folder / "batches").glob("*.requests.jsonl")
+    assert (len(file.read_text().splitlines()), server.prompts) == (2, [])

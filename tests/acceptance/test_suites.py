@@ -127,7 +127,7 @@ def test_a_dry_run_prints_the_plan_and_writes_nothing(tmp_path):
     "suite", sorted((ROOT / "suites").glob("*.yaml")), ids=lambda path: path.name
 )
 def test_every_shipped_suite_is_valid(suite):
-    assert dry_run(suite).fits > 0
+    assert dry_run(suite).datasets
 
 
 def test_the_classic_suite_covers_the_catalog():

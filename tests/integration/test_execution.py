@@ -19,11 +19,12 @@ from assay_shared.ledger.leases import MAX_FAULTS, Ending
 from assay_shared.ledger.ledger import Ledger
 from assay_shared.ledger.tables import UNFINISHED
 from assay_shared.records.run import StageRecord
+from assay_shared.results import CANCELLED
 from assay_shared.suite_file import SuiteFile
 from assay_workers.context import IncompleteError, Wait
 from assay_workers.data.local import read_local
 from assay_workers.execution import reporting
-from assay_workers.execution.advance import CANCELLED, advance
+from assay_workers.execution.advance import advance
 from assay_workers.execution.run_unit import OtherCodeError, Slot, run_unit
 from assay_workers.execution.site import Site
 from assay_workers.studies.cleaning.clean import Clean

@@ -57,8 +57,4 @@ def cancel(run: RunId) -> None:
     """Stop a run. What is done is kept."""
     from assay import managing
 
-    run_id, was_going = managing.cancel(run)
-    if was_going:
-        terminal.say(f"Cancelled. `assay report {run_id}` shows what was done.")
-    else:
-        terminal.say(f"Run {run_id} had already ended.")
+    terminal.say(managing.cancel(run))

@@ -11,7 +11,7 @@ from assay_shared.errors import ServiceError
 from assay_shared.ledger.tables import Attempt
 from assay_shared.records.usage import Tokens, Topic, summarize
 from assay_workers.language_models.client import Request, ask, estimate
-from assay_workers.language_models.outputs import trace_files
+from assay_workers.language_models.outputs import trace
 from tests.providers import (
     Fault,
     OpenAIServer,
@@ -282,6 +282,6 @@ def test_the_trace_holds_what_was_asked_for_and_the_records_none_of_it(
     context = make_context(tmp_path, trace=level)
     local.script = lambda _: Say("REPLY", reasoning="WHY")
     ask(context, local.endpoint(), [Request("ID", "SYSTEM", "USER")], "test")
-    lines = trace_files(records_of(context), context.store).get("trace.jsonl", b"").splitlines()
+    lines = trace(records_of(context), context.store).splitlines()
     assert [m["content"] for line in lines for m in json.loads(line)["messages"]] == said
     assert not any(w in repr(records_of(context)) for w in ("ID", "SYSTEM", "USER", "WHY", "REPLY"))

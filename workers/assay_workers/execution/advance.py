@@ -6,14 +6,12 @@ from assay_shared.ledger import runs
 from assay_shared.ledger.leases import Message, take_due
 from assay_shared.ledger.ledger import Census, Transaction
 from assay_shared.ledger.tables import REPORT_STAGE, UNFINISHED, Run
+from assay_shared.results import FAILED_FAST
 from assay_shared.suite import Policy
 from assay_workers.execution.reporting import add_report_unit, end_run
 from assay_workers.execution.site import Site
 from assay_workers.execution.staging import next_stage, start_next_stage
 from assay_workers.fingerprint import SOURCE
-
-CANCELLED = "The run was cancelled."
-FAILED_FAST = "The run stopped at its first failure."
 
 Send = Callable[[str, Sequence[Message]], None]
 """Has a run's units executed, and `advance` called when they have been."""

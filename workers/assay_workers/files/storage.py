@@ -60,25 +60,26 @@ def load(location: str) -> bytes:
     return _unpacked(data) if data.startswith(b"\x1f\x8b") else data
 
 
-def save(data: bytes, location: str) -> None:
+def save(data: bytes, location: str, *, private: bool = False) -> None:
     """Readers see the old file or the whole new one, never a part."""
     if names_gzip(location):
         data = igzip.compress(data, mtime=0)
     with _opened(location) as (store, path):
         if "file" in store.protocol:
-            _replace(Path(path).resolve(), data)
+            _replace(Path(path).resolve(), data, private)
             return
         with store.open(path, "wb", autocommit=False) as upload:
             upload.write(data)
         upload.commit()
 
 
-def _replace(path: Path, data: bytes) -> None:
+def _replace(path: Path, data: bytes, private: bool) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
+        draft.touch(0o600 if private else 0o666)
         with draft.open("wb") as file:
-            if path.exists():
+            if path.exists() and not private:
                 draft.chmod(path.stat().st_mode)  # A private file stays private.
             file.write(data)
             file.flush()

@@ -25,15 +25,15 @@ def batch_files(records: Iterable[Record], store: ArtifactStore) -> dict[str, by
     }
 
 
-def trace_files(records: Iterable[Record], store: ArtifactStore) -> dict[str, bytes]:
-    """For their owner's eyes alone, and for no export. There are none unless the run was traced."""
+def trace(records: Iterable[Record], store: ArtifactStore) -> bytes:
+    """For its owner's eyes alone, and for no export. It is empty unless the run was traced."""
     lines = [
         record.model_dump(include=_TRACED) | {"messages": json.loads(store.get(record.trace))}
         for record in records
         if isinstance(record, UsageRecord) and record.trace
     ]
     text = "".join(f"{json.dumps(line, ensure_ascii=False)}\n" for line in lines)
-    return {"trace.jsonl": text.encode(errors="replace")} if lines else {}
+    return text.encode(errors="replace")
 
 
 def open_jobs_notice(ledger: Transaction, run_id: str) -> str | None:

@@ -1,10 +1,11 @@
 """The sentences of a report that are not verdicts."""
 
 import math
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from assay_shared.results import DatasetResult, Results
+from assay_shared.results import CANCELLED, FAILED_FAST, DatasetResult, Failure, Results
 from assay_shared.statistics.verdicts import MIN_SEEDS
 from assay_workers.report import audit_tables
 from assay_workers.report.formats import joined, plural
@@ -15,11 +16,7 @@ _IMBALANCED = 10
 
 def alerts(results: Results) -> Iterator[str]:
     """What a reader must know before, or do after, reading the verdicts."""
-    if results.failures:
-        failed = sum(one.state == "failed" for one in results.failures)
-        skipped = len(results.failures) - failed
-        aftermath = f", so {skipped:,} more could not start" if skipped else ""
-        yield f"This run is incomplete: {plural(failed, 'unit')} failed{aftermath}."
+    yield from incomplete(results.run_id, results.failures)
     if results.gate:
         outcome = "passed" if results.gate.passed else "failed"
         yield " ".join(
@@ -31,6 +28,15 @@ def alerts(results: Results) -> Iterator[str]:
             f"To settle it, check {plural(rows, 'held-out row')}: fill in the column correct_label "
             f"of {name}, and hand it back with --reviewed, or as `reviewed:` in the suite."
         )
+
+
+def incomplete(run_id: str, failures: Sequence[Failure]) -> Iterator[str]:
+    if failures:
+        states = Counter(one.state for one in failures)
+        halts = sorted({one.error for one in failures} & {CANCELLED, FAILED_FAST})
+        counts = f"{plural(states['failed'], 'unit')} failed and {states['skipped']:,} did not run"
+        sentences = [f"This run is incomplete: {counts}.", *halts]
+        yield " ".join([*sentences, f"To try those again: assay resume {run_id}"])
 
 
 def legend(results: Results) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from assay_shared.mcq_results import Mark, McqResults, PairedComparison, Score
 from assay_shared.records.mcq import Entry
 from assay_workers.report.formats import interval, joined, percent, plural, points
+from assay_workers.report.prose import incomplete
 from assay_workers.studies.mcq.report.scores import FEW_QUESTIONS, MAX_LOST
 
 _MARKS: dict[Mark, str] = {
@@ -61,11 +62,7 @@ def findings(results: McqResults) -> Iterator[str]:
 
 def alerts(results: McqResults) -> Iterator[str]:
     """What a reader must know before reading the scores."""
-    if failed := sum(one.state == "failed" for one in results.failures):
-        yield (
-            f"This run is incomplete: {plural(failed, 'unit')} failed. "
-            f"To ask again only what got no whole reply: assay resume {results.run_id}"
-        )
+    yield from incomplete(results.run_id, results.failures)
     if pending := sum(one.status == "pending" for one in results.scores):
         yield f"Still waiting for {plural(pending, 'score')}. The report will be written again."
     if any(one.status == "prepared" for one in results.scores):
