@@ -48,7 +48,7 @@ class Run(Table, table=True):
     on_fleet: bool = False
     gpus: int = 0
     """How many units could be on GPUs at once when it was submitted."""
-    created_at: datetime
+    created_at: datetime = Field(index=True)
     reconciled_at: datetime | None = None
     stage: str | None = None
     stage_started_at: datetime | None = None
@@ -109,6 +109,24 @@ class StoredRecord(Table, table=True):
     schema_version: int
     time: datetime
     body: dict[str, Any] = Field(sa_type=JSON)
+
+
+class Score(Table, table=True):
+    """Derived from a run's records when it ends."""
+
+    __tablename__ = "scores"
+
+    id: int | None = Field(default=None, primary_key=True, sa_type=_ROW_ID)
+    run_id: str = Field(foreign_key="runs.id", index=True)
+    dataset: str
+    arm: str
+    """With its probe; or a model with its mode."""
+    metric: str
+    mean: float
+    count: int
+    """Of seeds, or of questions that have a score."""
+    unscored: int
+    test_hash: str
 
 
 class Worker(Table, table=True):

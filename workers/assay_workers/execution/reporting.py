@@ -1,6 +1,7 @@
 """A run's report. Building it is a unit, so it has a lease and is tried again like any other."""
 
 from assay_shared.ledger.ledger import Transaction, storable
+from assay_shared.ledger.scores import index_run
 from assay_shared.ledger.tables import REPORT_STAGE, UNFINISHED, Run, Unit
 from assay_shared.records import parse_record
 from assay_shared.records.run import RunRecord, RunStatus
@@ -54,3 +55,4 @@ def end_run(ledger: Transaction, run: Run, status: RunStatus, failure: str | Non
     seconds = (ledger.now - run.created_at).total_seconds()
     record = RunRecord(suite=run.suite, status=status, seconds=seconds, versions=versions())
     ledger.write(run.id, [record])
+    index_run(ledger, run.id)
