@@ -1,0 +1,1 @@
+"""Carrying a completed run from one ledger to another."""
