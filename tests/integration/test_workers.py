@@ -134,6 +134,8 @@ def test_each_group_of_gpus_has_a_process_and_they_work_side_by_side(rig, tmp_pa
     rig.start_worker("gpu", "--pool=gpu", "--gpus-per-worker=2", PYTHONPATH=path)
     run_id = detach(rig, write_suite(tmp_path, cleaners=["tell"]))
     assert wait_for_end(rig, run_id) == "partial"
+    errors = [one["error"] for one in printed(rig, "status")["held_up"]]
+    assert all("no real card" in error for error in errors), errors
     assert rig.query("SELECT gpus FROM runs WHERE id = %s", run_id) == [(2,)]
     assert {file.stem for file in rig.folder.glob("*.seen")} == {"4,5 cuda:0", "6,7 cuda:0"}
 

@@ -30,12 +30,12 @@ def run_worker(pool: Pool, concurrency: int | None, gpus_per_worker: int | None)
     for name in _THREAD_LIMITS:  # Or each process would start a thread for every core.
         os.environ.setdefault(name, str(max(settings.cores() // processes, 1)))
 
-    from assay_workers.execution.celery_app import app, require_broker
+    from assay_workers.execution.celery_app import GPU_GROUPS, app, require_broker
     from assay_workers.execution.upkeep import upkeep
     from assay_workers.fingerprint import SOURCE, versions
 
     require_broker()
-    app.conf.update(assay_gpu_groups=[[gpu.id for gpu in group] for group in groups])
+    os.environ[GPU_GROUPS] = " ".join(",".join(gpu.id for gpu in group) for group in groups)
     host = socket.gethostname()
     worker = Worker(
         name=f"{pool}-{os.getpid()}@{host}",

@@ -28,6 +28,9 @@ from assay_workers.execution.logs import log_as_json
 from assay_workers.execution.run_unit import OtherCodeError, Slot, run_unit
 from assay_workers.execution.site import Site
 
+GPU_GROUPS = "_ASSAY_GPU_GROUPS"
+"""A worker leaves in this variable the CUDA_VISIBLE_DEVICES of each of its processes."""
+
 _REFUSAL_SECONDS = 0.2
 _REDIS_TIMEOUT_SECONDS = 10
 
@@ -54,7 +57,6 @@ app.conf.update(
     worker_proc_alive_timeout=60,  # A spawned child imports everything again.
     worker_lost_wait=1,
     worker_cancel_long_running_tasks_on_connection_loss=False,
-    assay_gpu_groups=[],  # CUDA_VISIBLE_DEVICES for each of a worker's processes.
 )
 signals.setup_logging.connect(log_as_json)
 
@@ -114,9 +116,9 @@ def require_broker() -> None:
 def _slot(worker: str) -> Slot:
     """Celery gives a process that replaces a dead one its index, and so its GPUs."""
     index, devices = current_process().index, CPU
-    if groups := app.conf.assay_gpu_groups:
-        os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(groups[index])
-        devices = tuple(f"cuda:{number}" for number in range(len(groups[index])))
+    if groups := os.environ.get(GPU_GROUPS):
+        os.environ["CUDA_VISIBLE_DEVICES"] = own = groups.split()[index]
+        devices = tuple(f"cuda:{number}" for number, _ in enumerate(own.split(",")))
     return Slot(f"{worker}/{index}", devices, free=lambda: os._exit(1))
 
 
