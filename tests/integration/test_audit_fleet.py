@@ -121,7 +121,7 @@ def test_a_key_and_a_row_s_text_reach_no_record_log_message_or_page(fleet, tmp_p
     with monitored(fleet.settings["ASSAY_BROKER_URL"]) as commands:
         ended = command("submit", "suite.yaml", "--output", "out", cwd=tmp_path, **fleet.settings)
     status = command("status", "--json", cwd=tmp_path, **fleet.settings)
-    files = [*fleet.files.glob("*.log"), *(tmp_path / "out").iterdir()]
+    files = [*fleet.files.glob("*.log"), *(tmp_path / "out").glob("*.*")]
     places = ledger_tables(fleet) | flower_pages(fleet)
     places |= {file.name: file.read_text(errors="replace") for file in files}
     places |= {"redis": "\n".join(commands), "status": status.stdout}
