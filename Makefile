@@ -5,7 +5,7 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 PINS := pyproject.toml constraints.txt
 
-.PHONY: submit install test chaos lint bench fleet fleet-down
+.PHONY: submit install test chaos lint bench local-models fleet fleet-down
 
 # Uses the local fleet if `make fleet` has started one. ARGS go to `assay submit`.
 submit: .venv/has-base
@@ -27,6 +27,9 @@ lint: .venv/has-all
 
 bench: .venv/has-all
 	$(BIN)/python -m benchmarks $(ARGS)
+
+local-models: .venv/has-all
+	$(BIN)/python -m tests.local_models $(ARGS)
 
 fleet: .venv/has-fleet
 	@$(BIN)/assay fleet up $(ARGS)

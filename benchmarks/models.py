@@ -63,6 +63,8 @@ def measure() -> Iterator[Figure]:
             yield _against_ideal(address, concurrency=8, limited=False)
             yield _against_ideal(address, concurrency=8, limited=True)
             yield _against_ideal(address, concurrency=16, limited=False)
+            yield _against_ideal(address, concurrency=16, limited=True)
+            yield _against_ideal(address, concurrency=32, limited=False)
             seconds = _seconds(address, concurrency=64, limited=False)
             yield Figure("most that one unit asks", _REQUESTS / seconds, "requests a second")
         finally:

@@ -88,7 +88,8 @@ class Cleaning(Front[Suite, Plan, Results]):
             say(*(f"{dataset.name}: {note}" for note in dataset.notes))
         scores = tables.scores(results)
         show_table(scores.header[:-2], [row[:-2] for row in scores.rows], scores.names)
-        show_tables(tables.summary(results), tables.leakage(results), audit_tables.audits(results))
+        shown = (tables.summary, tables.leakage, audit_tables.audits, audit_tables.judged)
+        show_tables(*(make(results) for make in shown))
         show_verdicts(results)
         if reused := sum(arm.reused_fits for arm in results.arms):
             fits = sum(len(arm.seeds) for arm in results.arms)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, func, insert, or_, update
+from sqlalchemy import Update, bindparam, func, insert, or_, update
 from sqlmodel import col, select
 
 from assay_shared.ledger.ledger import Transaction, storable
@@ -17,6 +17,19 @@ MAX_FAULTS = 5
 
 _LONGEST_BACKOFF = timedelta(hours=1)
 _LOST = "Its worker was lost. If that keeps happening, the unit may need more memory."
+
+# These run for every unit, and building a statement takes longer than running it.
+_UNIT = update(Unit).where(col(Unit.id) == bindparam("unit"))
+_CLAIM = (
+    _UNIT.where(col(Unit.state) == "pending")
+    .values(state="running", attempt=Unit.attempt + 1, deadline=bindparam("until"))
+    .returning(Unit)
+)
+_IF_HELD = _UNIT.where(col(Unit.attempt) == bindparam("holder"), col(Unit.state) == "running")
+_NEW_ATTEMPT = insert(Attempt)
+_ATTEMPT = update(Attempt).where(
+    col(Attempt.unit_id) == bindparam("unit"), col(Attempt.number) == bindparam("holder")
+)
 
 
 class Message(NamedTuple):
@@ -73,23 +86,19 @@ def unsend_lost(ledger: Transaction, run_id: str, empty_queues: Collection[Pool]
 
 def claim(ledger: Transaction, unit_id: str, worker: str) -> Unit | None:
     """Start a new attempt, if the unit is still to be had."""
-    claimed = (
-        update(Unit)
-        .where(col(Unit.id) == unit_id, col(Unit.state) == "pending")
-        .values(state="running", attempt=Unit.attempt + 1, deadline=ledger.now + ledger.lease)
-    )
-    unit = ledger.session.scalar(claimed.returning(Unit))
-    if unit:
-        attempt = {"unit_id": unit.id, "number": unit.attempt, "run_id": unit.run_id}
-        times = {"sent_at": unit.sent_at, "started_at": ledger.now}
-        ledger.execute(insert(Attempt), attempt | times | {"worker": worker})
+    row = ledger.execute(_CLAIM, {"unit": unit_id, "until": ledger.now + ledger.lease}).first()
+    if row is None:
+        return None
+    unit = Unit(**row._mapping)
+    attempt = {"unit_id": unit.id, "number": unit.attempt, "run_id": unit.run_id}
+    times = {"sent_at": unit.sent_at, "started_at": ledger.now}
+    ledger.execute(_NEW_ATTEMPT, {**attempt, **times, "worker": worker})
     return unit
 
 
 def renew(ledger: Transaction, unit: Unit) -> bool:
     """Whether the attempt still held the lease."""
-    renewed = update(Unit).where(_is_current(unit)).values(deadline=ledger.now + ledger.lease)
-    return bool(ledger.execute(renewed).rowcount)
+    return _change(ledger, _IF_HELD, unit, deadline=ledger.now + ledger.lease)
 
 
 def expire(ledger: Transaction, unit_id: str, worker: str) -> None:
@@ -110,15 +119,11 @@ def end(ledger: Transaction, unit: Unit, ending: Ending) -> UnitState | None:
     state: UnitState = "done" if ending.outcome == "done" else "failed"
     if delay is not None:
         state = "waiting"
-    ended = update(Unit).where(_is_current(unit))
-    ended = ended.values(state=state, error=error, failures=failures, faults=faults)
     deadline = None if delay is None else ledger.now + delay
-    if not ledger.execute(ended.values(deadline=deadline)).rowcount:
+    counts = {"failures": failures, "faults": faults}
+    if not _change(ledger, _IF_HELD, unit, state=state, error=error, deadline=deadline, **counts):
         return None
-    attempt = update(Attempt).where(
-        col(Attempt.unit_id) == unit.id, col(Attempt.number) == unit.attempt
-    )
-    ledger.execute(attempt.values(outcome=ending.outcome, error=error, ended_at=ledger.now))
+    _change(ledger, _ATTEMPT, unit, outcome=ending.outcome, error=error, ended_at=ledger.now)
     if state != "waiting":
         ledger.write(unit.run_id, ending.records, unit.id)
     return state
@@ -141,6 +146,6 @@ def _delay(ledger: Transaction, unit: Unit, ending: Ending) -> timedelta | None:
     return None
 
 
-def _is_current(unit: Unit) -> ColumnElement[bool]:
-    same_attempt = (col(Unit.id) == unit.id) & (col(Unit.attempt) == unit.attempt)
-    return same_attempt & (col(Unit.state) == "running")
+def _change(ledger: Transaction, statement: Update, unit: Unit, **columns: object) -> bool:
+    which = {"unit": unit.id, "holder": unit.attempt}
+    return bool(ledger.execute(statement, {**which, **columns}).rowcount)

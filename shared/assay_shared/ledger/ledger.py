@@ -4,16 +4,17 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sqlalchemy import CursorResult, Executable, func, insert
+from sqlalchemy import Connection, CursorResult, Executable, bindparam, func, insert
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import defer
 from sqlmodel import Session, col, select
 
 from assay_shared.errors import InputError, ServiceError
+from assay_shared.ledger.clock import Clock
 from assay_shared.ledger.engine import migrate, open_engine
 from assay_shared.ledger.tables import Attempt, Run, StoredRecord, Table, Unit, UnitState
 from assay_shared.records import SCHEMA_VERSION, Record
@@ -22,6 +23,8 @@ from assay_shared.settings import DEFAULT_LEASE_SECONDS
 _MAX_ERROR_LENGTH = 2_000
 
 WITHOUT_PLAN = defer(Run.plan)  # type: ignore[arg-type]
+_TERMS = select(Run.study, Run.code, Run.policy).where(Run.id == bindparam("run"))
+_WRITE = insert(StoredRecord)
 
 Row = Mapping[str, Any]
 
@@ -30,6 +33,7 @@ class Ledger:
     def __init__(self, url: str, lease_seconds: float = DEFAULT_LEASE_SECONDS) -> None:
         self.url, self.lease_seconds = url, lease_seconds
         self._engine = open_engine(url, lease_seconds)
+        self._clock = Clock()
         # SQLite has one writer at a time, and its own way of waiting is to sleep and try again.
         self._turn: AbstractContextManager[object] = (
             threading.Lock() if self._engine.dialect.name == "sqlite" else nullcontext()
@@ -41,7 +45,7 @@ class Ledger:
     def transaction(self) -> Iterator["Transaction"]:
         session = Session(self._engine, expire_on_commit=False)
         with _as_service_error(), self._turn, session, session.begin():
-            yield Transaction(session, timedelta(seconds=self.lease_seconds))
+            yield Transaction(session, self._clock, timedelta(seconds=self.lease_seconds))
 
     @property
     def server(self) -> str:
@@ -63,22 +67,22 @@ class Terms(NamedTuple):
 class Transaction:
     """Changes to the rows that it returns are saved when it ends."""
 
-    def __init__(self, session: Session, lease: timedelta) -> None:
-        self.session, self.lease = session, lease
+    def __init__(self, session: Session, clock: Clock, lease: timedelta) -> None:
+        self.session, self._clock, self.lease = session, clock, lease
 
     @cached_property
     def now(self) -> datetime:
-        """By the database's clock, since hosts' clocks differ."""
-        if self.session.get_bind().dialect.name == "sqlite":
-            return datetime.now(UTC)
-        now: datetime = self.execute(select(func.clock_timestamp())).scalar_one()
-        return now
+        return self._clock.read(self._connection)
+
+    @cached_property
+    def _connection(self) -> Connection:
+        return self.session.connection()
 
     def execute(
         self, statement: Executable, values: Row | Sequence[Row] | None = None
     ) -> CursorResult[*tuple[Any, ...]]:
         """Past the session, which would spend more on tracking rows than the database does."""
-        return self.session.connection().execute(statement, values)
+        return self._connection.execute(statement, values)
 
     def add(self, rows: Iterable[Table]) -> None:
         self.session.add_all(rows)
@@ -94,8 +98,7 @@ class Transaction:
         return run
 
     def terms(self, run_id: str) -> Terms:
-        chosen = select(Run.study, Run.code, Run.policy).where(Run.id == run_id)
-        return Terms(*self.execute(chosen).one())
+        return Terms(*self.execute(_TERMS, {"run": run_id}).one())
 
     def units(self, run_id: str, *states: UnitState, stage: str | None = None) -> Sequence[Unit]:
         """Those in any of the states and of the stage, where these are given."""
@@ -134,7 +137,7 @@ class Transaction:
             for one in records
         ]
         if rows:
-            self.execute(insert(StoredRecord), rows)
+            self.execute(_WRITE, rows)
 
 
 class Census(NamedTuple):

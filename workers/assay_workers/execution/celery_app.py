@@ -42,6 +42,7 @@ app = Celery("assay")
 app.conf.update(
     broker_url=_BROKER,
     broker_transport_options={
+        "ack_emulation": False,
         "socket_timeout": _REDIS_TIMEOUT_SECONDS,
         "socket_connect_timeout": _REDIS_TIMEOUT_SECONDS,
     },

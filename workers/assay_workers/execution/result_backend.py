@@ -5,7 +5,13 @@ from celery.result import AsyncResult
 
 
 class Unwatched(RedisBackend):  # type: ignore[misc]
-    """Whoever sent a chord would subscribe to each of its results, and never read them."""
+    """Nobody reads a task's result, so it is neither stored nor subscribed to.
+
+    On Redis, a flat chord counts its tasks under keys of its own.
+    """
+
+    def store_result(self, *_: object, **__: object) -> None:
+        pass
 
     def on_task_call(self, *_: object) -> None:
         pass

@@ -80,7 +80,6 @@ def _claim(unit_id: str, slot: Slot, ledger: Transaction) -> tuple[Unit, Terms] 
         return None
     terms = ledger.terms(unit.run_id)
     if terms.code != SOURCE:
-        ledger.session.expunge(unit)
         raise OtherCodeError(unit, terms.code)  # Which rolls the claim back.
     return unit, terms
 
