@@ -3,16 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import reduce
-from typing import Literal
 
-import numpy as np
-
-from assay_shared.arrays import Floats
 from assay_shared.records.cleaning import Arm
 from assay_shared.results import Comparison, Inflation, McNemar
-from assay_shared.statistics.paired import ALPHA, Effect, mcnemar
-from assay_shared.statistics.verdicts import MIN_SEEDS, common_ground, holm, judge
+from assay_shared.statistics.families import Evidence, judge_together
+from assay_shared.statistics.paired import mcnemar
 from assay_shared.suite import Metric
 from assay_workers.report.measured import METRICS, Measured
 from assay_workers.studies.cleaning.plan import BASELINE, without_leakage
@@ -25,33 +20,32 @@ class _Test:
     probe: str
     metric: Metric
     seeds: list[int]
-    effect: Effect
 
 
 def compare(measured: Measured) -> list[Comparison]:
     tests = [
-        _Test(
-            arm,
-            baseline,
-            probe,
-            metric,
-            seeds,
-            measured.effect(arm, baseline, probe, metric, measured.labels(arm.dataset)),
-        )
+        _Test(arm, baseline, probe, metric, seeds)
         for arm, baseline in measured.plan.pairs()
         for probe in measured.plan.probes
         if (seeds := measured.common_seeds(probe, arm, baseline))
         for metric in METRICS
     ]
-    found = {}
-    for metric in METRICS:
-        family = {place: test for place, test in enumerate(tests) if test.metric == metric}
-        p_values = np.array([test.effect.p_value for test in family.values()])
-        for member, (place, adjusted) in enumerate(zip(family, holm(p_values), strict=True)):
-            found[place] = _comparison(
-                measured, family[place], adjusted, np.delete(p_values, member)
-            )
-    return [found[place] for place in sorted(found)]
+    evidence = [_evidence(measured, test) for test in tests]
+    return [
+        Comparison(
+            **test.arm._asdict(),
+            **judgement,
+            baseline=test.baseline.cleaner,
+            probe=test.probe,
+            recovered=recovered_share(
+                [recovery(measured, test.arm, test.baseline, test.probe, test.metric)]
+            ),
+            mcnemar=list(_mcnemar(measured, test)) if test.metric == "accuracy" else [],
+        )
+        for test, judgement in zip(
+            tests, judge_together(evidence, measured.plan.margin), strict=True
+        )
+    ]
 
 
 def by_pair(comparisons: list[Comparison]) -> dict[tuple[Arm, Arm], list[Comparison]]:
@@ -62,48 +56,14 @@ def by_pair(comparisons: list[Comparison]) -> dict[tuple[Arm, Arm], list[Compari
     return pairs
 
 
-def _comparison(
-    measured: Measured, test: _Test, p_adjusted: float, other_p_values: Floats
-) -> Comparison:
-    effect, sides = test.effect, (test.arm, test.baseline)
-    seeds, margin = len(test.seeds), measured.plan.margin
-    on_given_labels = judge(effect, p_adjusted, seeds, margin)
-    rivals = [
+def _evidence(measured: Measured, test: _Test) -> Evidence:
+    sides = (test.arm, test.baseline)
+    effect, *rivals = (
         measured.effect(*sides, test.probe, test.metric, labels)
-        for labels in measured.rival_labels(*sides)
-    ]
-    on_rival_labels = {
-        judge(rival, holm(np.append(other_p_values, rival.p_value))[-1], seeds, margin)
-        for rival in rivals
-    }
-    verdict = reduce(common_ground, on_rival_labels, on_given_labels)
-
-    needs: Literal["seeds", "test_rows", "review"] | None = None
-    if any(_was_not_heard(measured, side) for side in sides):
-        verdict = "inconclusive"
-    elif verdict == "inconclusive" and on_rival_labels - {on_given_labels}:
-        needs = "review"
-    elif verdict == "inconclusive":
-        from_seeds = seeds < MIN_SEEDS or effect.seed_variance > effect.row_variance
-        needs = "seeds" if from_seeds else "test_rows"
-    return Comparison(
-        **test.arm._asdict(),
-        baseline=test.baseline.cleaner,
-        probe=test.probe,
-        metric=test.metric,
-        seeds=seeds,
-        delta=effect.delta,
-        ci_low=effect.interval[0],
-        ci_high=effect.interval[1],
-        p_value=effect.p_value,
-        p_adjusted=p_adjusted,
-        verdict=verdict,
-        detectable=effect.detectable(ALPHA / (len(other_p_values) + 1)),
-        needs=needs,
-        delta_on_disputed_labels=rivals[0].delta if rivals else None,
-        recovered=recovered_share([recovery(measured, *sides, test.probe, test.metric)]),
-        mcnemar=list(_mcnemar(measured, test)) if test.metric == "accuracy" else [],
+        for labels in (measured.labels(test.arm.dataset), *measured.rival_labels(*sides))
     )
+    unheard = any(_was_not_heard(measured, side) for side in sides)
+    return Evidence(test.metric, len(test.seeds), effect, rivals, unheard)
 
 
 def _was_not_heard(measured: Measured, side: Arm) -> bool:

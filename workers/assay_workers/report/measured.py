@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 
 import numpy as np
-import polars as pl
 
 from assay_shared.arrays import Ints
 from assay_shared.artifacts import ArtifactStore
@@ -76,25 +75,29 @@ class Measured:
         )
 
     def effect(self, arm: Arm, other: Arm, probe: str, metric: Metric, labels: Ints) -> Effect:
-        """Of `arm` less `other`. Rows labelled -1 are left out."""
-        scored = labels >= 0
+        """Of `arm` less `other`."""
         if self.same_rows(arm, other):
             return no_effect()
         seeds = self.common_seeds(probe, arm, other)
-        ours, theirs = (self.predictions(side, probe, seeds)[:, scored] for side in (arm, other))
-        test: pl.DataFrame = self.test(arm.dataset)
-        clusters = np.unique(test["cluster"].to_numpy()[scored], return_inverse=True)[1]
-        return two_way_t(metric, labels[scored], ours, theirs, clusters)
+        ours, theirs = (self.predictions(side, probe, seeds) for side in (arm, other))
+        return effect_on(metric, labels, ours, theirs, self.test(arm.dataset)["cluster"].to_numpy())
 
     def rival_labels(self, arm: Arm, other: Arm) -> list[Ints]:
         """The test labels as each side has them, if it disputes any and can be taken seriously."""
         disputes = (self.disputes.get((side.dataset, side.cleaner)) for side in (arm, other))
         names = [dispute.labels for dispute in disputes if dispute and dispute.disputed_rows]
         rivals = (class_numbers(self.store.get_table(name)["label"]) for name in names)
-        return [rival for rival in rivals if _is_credible(rival, self.labels(arm.dataset))]
+        return [rival for rival in rivals if is_credible(rival, self.labels(arm.dataset))]
 
 
-def _is_credible(rival: Ints, labels: Ints) -> bool:
+def effect_on(metric: Metric, labels: Ints, ours: Ints, theirs: Ints, clusters: Ints) -> Effect:
+    """Rows labelled -1 are left out."""
+    scored = labels >= 0
+    numbers = np.unique(clusters[scored], return_inverse=True)[1]
+    return two_way_t(metric, labels[scored], ours[:, scored], theirs[:, scored], numbers)
+
+
+def is_credible(rival: Ints, labels: Ints) -> bool:
     """Or a cleaner could escape the verdict `harmed` by wrecking the labels, or a whole class."""
     sizeable = np.flatnonzero(np.bincount(labels) >= _SIZEABLE_CLASS)
     return bool(np.mean(rival == labels) >= 0.5 and np.isin(sizeable, rival).all())

@@ -25,11 +25,13 @@ def compare(scores: Sequence[Score], answers: Answers) -> list[PairedComparison]
         if ours.dataset == baseline.dataset:
             own, theirs = (by_row[side.dataset, side.entry] for side in (ours, baseline))
             if pairs := [(own[row], theirs[row]) for row in own if row in theirs]:
-                found.append(_comparison(ours, baseline, pairs))
-    return _adjusted(found)
+                found.append(compare_pairs(ours, baseline, pairs))
+    return adjusted(found)
 
 
-def _comparison(ours: Score, baseline: Score, pairs: list[tuple[float, float]]) -> PairedComparison:
+def compare_pairs(
+    ours: Score, baseline: Score, pairs: list[tuple[float, float]]
+) -> PairedComparison:
     comparison = PairedComparison(
         dataset=ours.dataset,
         **ours.entry._asdict(),
@@ -56,7 +58,7 @@ def _comparison(ours: Score, baseline: Score, pairs: list[tuple[float, float]]) 
     )
 
 
-def _adjusted(comparisons: list[PairedComparison]) -> list[PairedComparison]:
+def adjusted(comparisons: list[PairedComparison]) -> list[PairedComparison]:
     """An invalid run is never called significant, and so does not weigh on the others either."""
     tested = {
         place: one.p_value
@@ -64,7 +66,7 @@ def _adjusted(comparisons: list[PairedComparison]) -> list[PairedComparison]:
         if one.valid and one.p_value is not None
     }
     updates = {
-        place: {"p_adjusted": adjusted, "significant": adjusted < ALPHA}
-        for place, adjusted in zip(tested, holm(list(tested.values())), strict=True)
+        place: {"p_adjusted": p_value, "significant": p_value < ALPHA}
+        for place, p_value in zip(tested, holm(list(tested.values())), strict=True)
     }
     return [one.model_copy(update=updates.get(place)) for place, one in enumerate(comparisons)]

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from assay_shared.mcq_results import McqResults
-from assay_workers.report import formats
 from assay_workers.report.markdown import _section, _text
-from assay_workers.report.page import _TEMPLATES
+from assay_workers.report.page import templates
 from assay_workers.report.plots import Axis
 from assay_workers.studies.mcq.report import prose, tables
 
@@ -38,15 +37,5 @@ def _blocks(results: McqResults) -> Iterator[str]:
 
 
 def render_page(results: McqResults) -> str:
-    import jinja2
-
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader([Path(__file__).parent / "templates", _TEMPLATES]),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template("mcq.html").render(
-        results=results, formats=formats, prose=prose, tables=tables, Axis=Axis
-    )
+    page = templates(Path(__file__).parent / "templates").get_template("mcq.html")
+    return page.render(results=results, prose=prose, tables=tables, Axis=Axis)
