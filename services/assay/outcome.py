@@ -1,6 +1,6 @@
 """What a run found, brought from the ledger and the store into its output folder."""
 
-import json
+import logging
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic
@@ -9,9 +9,13 @@ from typing_extensions import TypeVar
 
 from assay.display import html_table, paragraphs
 from assay.fronts.front import front
+from assay.measurements import ledger_lines
 from assay.output import MEASUREMENTS, TRACE, OutputFolder
-from assay_shared.errors import AssayError
-from assay_shared.records import Envelope, parse_record
+from assay.seals.identity import seal_record
+from assay.tables.export import write_tables
+from assay_shared.errors import AssayError, InputError
+from assay_shared.ledger.tables import Run
+from assay_shared.records import parse_record
 from assay_shared.results import Results
 from assay_workers.execution.site import Site
 
@@ -19,6 +23,7 @@ if TYPE_CHECKING:
     from assay_shared.mcq_results import McqResults
 
 _CALLS = ("usage", "batch")
+_log = logging.getLogger(__name__)
 
 Found = TypeVar("Found", bound="Results | McqResults", default=Results)
 
@@ -50,25 +55,35 @@ class Outcome(Generic[Found]):
 
 def collect(site: Site, run_id: str, folder: OutputFolder) -> Outcome[Any]:
     with site.ledger.transaction() as ledger:
-        run, records = ledger.run(run_id), ledger.records(run_id)
+        run = ledger.run(run_id, plan=False)
+        # An imported run names batch files and a trace that stayed where it ran.
+        kinds = () if seal_record(ledger, run_id) else _CALLS
+        calls = [one.body for kind in kinds for one in ledger.records(run_id, kind)]
     if run.error:
         raise AssayError(f"Run {run.id} failed. {run.error}")
-    lines = []
-    for record in records:
-        envelope = Envelope(
-            schema_version=record.schema_version, run_id=run.id, tags=run.tags, time=record.time
-        )
-        lines.append(json.dumps(envelope.model_dump(mode="json") | record.body) + "\n")
     files = {name: site.store.get(artifact) for name, artifact in run.report.items()}
     results = front(run.study).results.model_validate_json(files["results.json"])
     for name in front(run.study).files_to_fill_in(results):
         if not folder.may_write(name):  # It holds the answers that were asked for.
-            del files[name]
-    if calls := [parse_record(one.body) for one in records if one.record_type in _CALLS]:
+            files.pop(name, None)
+    if calls:
         from assay_workers.language_models.outputs import batch_files, trace
 
-        files |= batch_files(calls, site.store)
-        if traced := trace(calls, site.store):
+        records = list(map(parse_record, calls))
+        files |= batch_files(records, site.store)
+        if traced := trace(records, site.store):
             files[TRACE] = traced
-    folder.write([*files.items(), (MEASUREMENTS, "".join(lines).encode())])
+    lines = list(ledger_lines(site.ledger, run))
+    folder.write([*files.items(), (MEASUREMENTS, b"".join(lines))])
+    _renew_tables(run, lines, OutputFolder(folder.path / "tables"))
     return Outcome(results, folder.path, study=run.study)
+
+
+def _renew_tables(run: Run, lines: list[bytes], folder: OutputFolder) -> None:
+    """An earlier run's never stay beside this report, and the run stands without its own."""
+    try:
+        folder.clear()
+        if run.policy.get("tables", True):
+            write_tables(lines, f"Run {run.id}", folder)
+    except (InputError, OSError) as error:
+        _log.warning("No tables were written; `assay export %s` can do that. %s", run.id, error)

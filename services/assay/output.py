@@ -3,8 +3,9 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable
-from contextlib import suppress
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import filterfalse
@@ -28,9 +29,7 @@ class OutputFolder:
 
     def require_free(self, *, overwrite: bool, also: Iterable[str] = ()) -> None:
         """Refuse now what would be refused after the run. Nothing is written."""
-        existing = next(
-            path for path in (self.path, *self.path.absolute().parents) if os.path.lexists(path)
-        )
+        existing = self._nearest_existing()
         if not (existing.is_dir() and os.access(existing, os.R_OK | os.W_OK | os.X_OK)):
             raise InputError(
                 f"{existing} is not a folder that can be written to. Choose another --output."
@@ -54,8 +53,32 @@ class OutputFolder:
                 self._save(name, content)
                 self._written[name] = _hash(content)
         finally:
-            if self._written:
-                self._save(_MANIFEST, json.dumps(self._written).encode())
+            self._save_manifest()
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A temporary folder on the same disk, for files that are too large to hold in memory."""
+        try:
+            with tempfile.TemporaryDirectory(".part", ".", self._nearest_existing()) as scratch:
+                yield Path(scratch).absolute()
+        except OSError as error:
+            raise InputError(f"Cannot write to {self.path}: {error.strerror or error}.") from None
+
+    def replace_with(self, drafts: Sequence[Path]) -> None:
+        """Move in files from `scratch`. If one of them may not be written, none is."""
+        self._require_ours(draft.name for draft in drafts)
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            for draft in drafts:
+                self._written[draft.name] = hash_file(draft.replace(self.path / draft.name))
+        finally:
+            self._save_manifest()
+
+    def clear(self) -> None:
+        """Delete the files that are as Assay wrote them."""
+        for path in self.path.glob("*"):
+            if self.may_write(path.name):
+                path.unlink()
 
     def may_write(self, name: str) -> bool:
         """A file for people to edit, such as a review, is theirs once they have."""
@@ -64,7 +87,14 @@ class OutputFolder:
             return True
         if name not in self._written or path.is_symlink() or not path.is_file():
             return False
-        return name in _REPORT_FILES or self._written[name] == _hash(path.read_bytes())
+        return name in _REPORT_FILES or self._written[name] == hash_file(path)
+
+    def _nearest_existing(self) -> Path:
+        return next(filter(os.path.lexists, (self.path, *self.path.absolute().parents)))
+
+    def _save_manifest(self) -> None:
+        if self._written:
+            self._save(_MANIFEST, json.dumps(self._written).encode())
 
     def _require_ours(self, names: Iterable[str]) -> None:
         for name in filterfalse(self.may_write, names):
@@ -84,6 +114,11 @@ class OutputFolder:
             return TypeAdapter(dict[str, str]).validate_json((self.path / _MANIFEST).read_bytes())
         except (OSError, ValidationError):
             return {}
+
+
+def hash_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _hash(content: bytes) -> str:

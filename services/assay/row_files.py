@@ -7,6 +7,7 @@ import polars as pl
 
 from assay.managing import opened
 from assay.output import OutputFolder
+from assay.seals.identity import seal_record
 from assay_shared.errors import InputError
 from assay_workers.data.draws import changes, expand
 from assay_workers.execution.reporting import read_history
@@ -22,6 +23,12 @@ def write_row_files(
     folder = OutputFolder(output)
     folder.require_free(overwrite=overwrite)
     with opened(run_id) as (_, site, run):
+        with site.ledger.transaction() as ledger:
+            if seal_record(ledger, run.id):
+                raise InputError(
+                    f"Run {run.id} was imported, and a seal holds no row's text. "
+                    "Use `assay rows` where it ran."
+                )
         history = read_history(site, run.id)
     measured = Measured(history, site.store)
     if not any(seed in (None, *draws) for draws in measured.draws.values()):

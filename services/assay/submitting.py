@@ -31,26 +31,36 @@ def submit(
     overwrite: bool = False,
     fail_fast: bool = False,
     trace: Trace | None = None,
+    tables: bool = True,
     on_progress: OnProgress | None = None,
 ) -> Outcome[Any]:
     """Run a suite to its end, and write its report to `output` or a new folder in assay-output/.
 
     Bad input raises InputError before anything runs. A unit that fails does not raise: see `ok`.
     """
-    with created(Path(suite), output, overwrite, fail_fast, trace) as (coordinator, site):
+    with created(Path(suite), output, overwrite, fail_fast, trace, tables) as (coordinator, site):
         return coordinator.follow(site, on_progress)
 
 
 @contextmanager
 def created(
-    path: Path, output: str | Path | None, overwrite: bool, fail_fast: bool, trace: Trace | None
+    path: Path,
+    output: str | Path | None,
+    overwrite: bool,
+    fail_fast: bool,
+    trace: Trace | None,
+    tables: bool = True,
 ) -> Iterator[tuple[Coordinator, Site]]:
     """A suite's run, in the ledger but not yet started."""
     with (
         _opened(path, output, overwrite) as (suite, coordinator, launch),
         Site.opened(coordinator.settings) as site,
     ):
-        flags = {"fail_fast": fail_fast or suite.fail_fast, "trace": trace or suite.trace}
+        flags = {
+            "fail_fast": fail_fast or suite.fail_fast,
+            "trace": trace or suite.trace,
+            "tables": tables and suite.tables,
+        }
         suite = suite.model_copy(update=flags)
         plan = front(dict(suite)["study"]).plan(
             suite, path.parent, coordinator.settings, site.store

@@ -91,7 +91,7 @@ def test_models_are_scored_compared_and_costed(tmp_path):
 
     assert len(records(outcome.folder, "answer")) == 120
     for file in outcome.folder.rglob("*.*"):
-        assert MARK not in file.read_text()
+        assert MARK.encode() not in file.read_bytes()
 
 
 def test_unparsed_answers_score_0_and_failed_requests_are_left_out_until_resumed(tmp_path):

@@ -87,4 +87,5 @@ def test_names_stay_text_in_markdown(hostile):
 @pytest.mark.parametrize(("row_text", "files"), [(True, ["report.html"]), (False, [])])
 def test_row_text_is_only_in_the_page_and_can_be_left_out(hostile, row_text, files):
     folder = hostile(row_text=row_text)
-    assert [path.name for path in folder.iterdir() if MARK in path.read_text()] == files
+    marked = [path.name for path in folder.rglob("*.*") if MARK.encode() in path.read_bytes()]
+    assert marked == files

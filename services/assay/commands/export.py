@@ -1,5 +1,40 @@
-"""Commands."""
+"""The command that writes records as tables."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from assay import terminal
+from assay.commands.options import Overwrite
 
 
-def export() -> None:
-    raise NotImplementedError
+def export(
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="RUN_OR_JSONL",
+            help="A run's id, or enough of its end; 'last'; or a measurements.jsonl.",
+        ),
+    ],
+    output: Annotated[Path, typer.Option(metavar="DIR")],
+    format: Literal["parquet", "csv", "jsonl"] = "parquet",
+    overwrite: Overwrite = False,
+) -> None:
+    """Write a run's records as flat tables, with summaries and a manifest."""
+    from assay.managing import opened
+    from assay.measurements import file_lines, ledger_lines
+    from assay.output import OutputFolder
+    from assay.tables.export import write_tables
+
+    folder = OutputFolder(output.expanduser())
+    folder.require_free(overwrite=overwrite)
+    # No run's id has a dot or a slash.
+    if "." in source or "/" in source or Path(source).is_file():
+        rows = write_tables(file_lines(Path(source).expanduser()), source, folder, format)
+    else:
+        with opened(source) as (_, site, run):
+            rows = write_tables(ledger_lines(site.ledger, run), f"Run {run.id}", folder, format)
+    filled = [[f"{name}.{format}", f"{count:,}"] for name, count in rows.items() if count]
+    terminal.show_table(["table", "rows"], filled, names=1)
+    terminal.say(f"Wrote them to {output}, with the empty tables and manifest.json.")

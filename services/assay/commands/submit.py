@@ -35,6 +35,9 @@ def submit(
         Literal["last_message", "all_messages"] | None,
         typer.Option(help="Keep prompts and replies, in a file that only you can read."),
     ] = None,
+    no_tables: Annotated[
+        bool, typer.Option("--no-tables", help="Leave out the output folder's tables/.")
+    ] = False,
 ) -> None:
     """Run a suite, here or on the fleet, and write its report."""
     from assay import submitting
@@ -46,7 +49,8 @@ def submit(
         else:
             preview.show()
     elif detach:
-        with submitting.created(suite, output, overwrite, fail_fast, trace) as (coordinator, site):
+        created = submitting.created(suite, output, overwrite, fail_fast, trace, not no_tables)
+        with created as (coordinator, site):
             coordinator.detach(site)
         run_id = coordinator.run_id
         print(dumps({"run_id": run_id}) if json else run_id)
@@ -60,6 +64,7 @@ def submit(
                 overwrite=overwrite,
                 fail_fast=fail_fast,
                 trace=trace,
+                tables=not no_tables,
                 on_progress=on_progress,
             )
         show(outcome, json)

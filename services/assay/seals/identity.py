@@ -8,9 +8,12 @@ from assay_shared.hashing import digest
 from assay_shared.ledger.ledger import Transaction
 from assay_shared.ledger.tables import Run
 from assay_shared.records import Envelope
+from assay_shared.records.cleaning import DatasetRecord
+from assay_shared.records.run import SealRecord
+from assay_workers.studies.study import History
 
-ROWS_FIELD = {"dataset": "test", "fit": "predictions", "dispute": "labels"}
-"""By record type, the field that names a table which a seal carries and its importer rebuilds."""
+REBUILT = {"fit": "predictions", "dispute": "labels"}
+"""By record type, the field that names a table which an importer builds, and so names, anew."""
 
 
 def run_digest(ledger: Transaction, run_id: str) -> str:
@@ -18,6 +21,18 @@ def run_digest(ledger: Transaction, run_id: str) -> str:
     run = ledger.run(run_id, plan=False)
     records = [digest(line) for line in portable_records(ledger, run)]
     return digest(run.id, run.report["results.json"], records)
+
+
+def seal_record(ledger: Transaction, run_id: str) -> SealRecord | None:
+    """None unless the run was imported."""
+    found = ledger.records(run_id, "seal")
+    return SealRecord.model_validate(found[0].body) if found else None
+
+
+def table_of_test_rows(history: History, dataset: DatasetRecord) -> str:
+    """The artifact to read test rows from. `dataset.test` is their hash, imported or not."""
+    seals = history.of(SealRecord)
+    return seals[0].test_tables[dataset.dataset] if seals else dataset.test
 
 
 def portable_records(ledger: Transaction, run: Run) -> Iterator[dict[str, Any]]:
@@ -31,5 +46,5 @@ def portable_records(ledger: Transaction, run: Run) -> Iterator[dict[str, Any]]:
             envelope = Envelope(
                 schema_version=record.schema_version, run_id=run.id, tags=run.tags, time=record.time
             )
-            field = ROWS_FIELD.get(record.record_type)
+            field = REBUILT.get(record.record_type)
             yield envelope.model_dump(mode="json") | record.body | ({field: ""} if field else {})

@@ -8,7 +8,7 @@ from pydantic import AwareDatetime, Field, JsonValue, TypeAdapter
 from assay_shared.records.audit import AuditingRecord
 from assay_shared.records.cleaning import CleaningRecord
 from assay_shared.records.mcq import McqRecord
-from assay_shared.records.run import RunRecord, StageRecord
+from assay_shared.records.run import RunRecord, SealRecord, StageRecord
 from assay_shared.records.usage import ModelRecord
 from assay_shared.suite import Tags
 from assay_shared.validation import Model
@@ -16,7 +16,13 @@ from assay_shared.validation import Model
 SCHEMA_VERSION = 1
 
 Record = Annotated[
-    RunRecord | StageRecord | CleaningRecord | AuditingRecord | McqRecord | ModelRecord,
+    RunRecord
+    | StageRecord
+    | SealRecord
+    | CleaningRecord
+    | AuditingRecord
+    | McqRecord
+    | ModelRecord,
     Field(discriminator="record_type"),
 ]
 

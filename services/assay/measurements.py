@@ -1,0 +1,99 @@
+"""The lines of measurements.jsonl, from the ledger or from a file, in batches of bounded size."""
+
+import codecs
+import json
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache, partial
+from pathlib import Path
+from typing import Annotated, Any, Union, get_args
+
+from pydantic import Field, TypeAdapter, ValidationError, create_model
+from pydantic_core import to_json
+from sqlalchemy import Text, cast
+from sqlmodel import col, select
+
+from assay_shared.errors import InputError
+from assay_shared.ledger.ledger import Ledger
+from assay_shared.ledger.tables import Run, StoredRecord
+from assay_shared.records import SCHEMA_VERSION, Envelope, Record
+from assay_shared.validation import Model
+
+MAX_LINE_BYTES = 16 * 2**20
+
+_BATCH_BYTES = 4 * 2**20
+_RECORDS_A_QUERY = 5_000
+
+
+class _KnownEnvelope(Envelope):
+    schema_version: Annotated[int, Field(ge=1, le=SCHEMA_VERSION)]
+
+
+@cache
+def line_models() -> dict[str, type[Model]]:
+    """By record type: the envelope's fields, then the record's."""
+    return {
+        kind.model_fields["record_type"].default: create_model(
+            kind.__name__, __base__=(kind, _KnownEnvelope)
+        )
+        for kind in get_args(get_args(Record)[0])
+    }
+
+
+@cache
+def line_adapter() -> TypeAdapter[Any]:
+    any_line: Any = Union[tuple(line_models().values())]  # noqa: UP007
+    return TypeAdapter(Annotated[any_line, Field(discriminator="record_type")])
+
+
+def problem_in(error: ValidationError) -> str:
+    """Without the value, which may be anyone's text."""
+    first = error.errors()[0]
+    if first["type"] == "json_invalid":
+        return "It is not one whole JSON object in UTF-8."
+    if first["type"].startswith("union_tag"):
+        return f"Its record_type is not one of {', '.join(line_models())}."
+    return f"{'.'.join(map(str, first['loc']))[:120]}: {first['msg'][:200]}.".removeprefix(": ")
+
+
+def ledger_lines(ledger: Ledger, run: Run) -> Iterator[bytes]:
+    """Each query is a transaction of its own, so that a long export holds up no run."""
+    shared = json.dumps({"run_id": run.id, "tags": run.tags})[1:-1]
+    as_json = lru_cache(maxsize=1)(lambda time: to_json(time).decode())
+    record, last = StoredRecord, 0
+    chosen = select(record.id, record.schema_version, record.time, cast(col(record.body), Text))
+    chosen = chosen.where(record.run_id == run.id).order_by(col(record.id)).limit(_RECORDS_A_QUERY)
+    while True:
+        with ledger.transaction() as transaction:
+            rows = transaction.execute(chosen.where(col(record.id) > last)).all()
+        for _, version, time, body in rows:
+            envelope = f'"schema_version": {version}, {shared}, "time": {as_json(time)}'
+            yield f"{{{envelope}, {body[1:]}\n".encode()
+        if len(rows) < _RECORDS_A_QUERY:
+            return
+        last = rows[-1][0]
+
+
+def file_lines(path: Path) -> Iterator[bytes]:
+    try:
+        with path.open("rb") as file:
+            for number, line in enumerate(iter(partial(file.readline, MAX_LINE_BYTES + 1), b""), 1):
+                if len(line) > MAX_LINE_BYTES:
+                    raise InputError(
+                        f"{path}, line {number}: It is longer than the limit of "
+                        f"{MAX_LINE_BYTES // 2**20} MiB. Is this a measurements.jsonl?"
+                    )
+                yield line.removeprefix(codecs.BOM_UTF8)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def batches(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
+    batch, size = [], 0
+    for line in lines:
+        batch.append(line)
+        size += len(line)
+        if size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,122 @@
+"""What a seal holds, once all of it has been checked. Nothing here writes."""
+
+import io
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from assay.fronts.front import front
+from assay.measurements import line_adapter
+from assay.output import MEASUREMENTS
+from assay.seals.folder import PLAN, RESULTS, ROWS, SEAL, Seal, SealedRun, verify
+from assay.seals.rows import Rebuilder, WithRows
+from assay.seals.strict import parse
+from assay_shared.errors import InputError
+from assay_shared.validation import Model
+from assay_workers.files.storage import naming
+from assay_workers.report import markdown, page
+from assay_workers.studies.cleaning.plan import Plan
+from assay_workers.studies.mcq.plan import McqPlan
+from assay_workers.studies.mcq.report import render
+
+MAX_TABLE_BYTES = 8 * 2**30
+"""Of the rebuilt tables together. Each repeats its dataset's ids and classes."""
+
+_EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)
+_CLOCK_SKEW = timedelta(days=1)
+
+
+class _Study(NamedTuple):
+    plan: type[Model]
+    markdown: Callable[[Any], str]
+    page: Callable[[Any], str]
+
+
+_STUDIES = {
+    "cleaning": _Study(Plan, markdown.render_markdown, lambda one: page.render_page(one, ())),
+    "mcq": _Study(McqPlan, render.render_markdown, render.render_page),
+}
+
+
+@dataclass(frozen=True)
+class Contents:
+    seal: Seal
+    report: dict[str, bytes]
+    """Rendered here from results.json, so that no page from elsewhere is ever shown."""
+    tables: dict[int, pl.DataFrame]
+    """By the number of the line of measurements.jsonl that each belongs to."""
+
+
+def check(files: Mapping[str, bytes]) -> Contents:
+    seal = verify(files)
+    with naming(SEAL):
+        _check_times(seal.run.created_at, seal.provenance.sealed_at)
+        if not (study := _STUDIES.get(seal.run.study)):
+            raise InputError(f"A seal can hold only these studies: {', '.join(_STUDIES)}.")
+    with naming(PLAN):
+        parse(files[PLAN], study.plan.model_validate_json)
+    with naming(RESULTS):
+        report = _report(files[RESULTS], seal.run, study)
+    return Contents(seal, report, _check_records(files, seal.run))
+
+
+def _report(text: bytes, run: SealedRun, study: _Study) -> dict[str, bytes]:
+    results = parse(text, front(run.study).results.model_validate_json)
+    claimed = (results.run_id, results.suite, results.tags, results.status)
+    if claimed != (run.id, run.suite, run.tags, "completed"):
+        raise InputError("It is not that of the sealed run, completed.")
+    try:
+        front(run.study).summary(results)
+        pages = {"REPORT.md": study.markdown(results), "report.html": study.page(results)}
+    except Exception:  # Renderers take results to agree with themselves, and fail in many ways.
+        raise InputError("Its parts contradict each other, so no report can be made.") from None
+    return {RESULTS: text} | {name: content.encode() for name, content in pages.items()}
+
+
+def _check_records(files: Mapping[str, bytes], run: SealedRun) -> dict[int, pl.DataFrame]:
+    rows, rebuilder = io.BytesIO(files[ROWS]), Rebuilder()
+    tables: dict[int, pl.DataFrame] = {}
+    statuses, table_bytes = [], 0.0
+    for number, line in enumerate(io.BytesIO(files[MEASUREMENTS]), 1):
+        with naming(f"{MEASUREMENTS}, line {number}"):
+            record = parse(line, line_adapter().validate_json)
+            if (record.run_id, record.tags) != (run.id, run.tags) or record.record_type == "seal":
+                raise InputError("It is not a record of the sealed run.")
+            _check_times(record.time)
+            _check_artifact_names(record)
+        if record.record_type == "run":
+            statuses.append(record.status)
+        elif isinstance(record, WithRows):
+            with naming(f"{ROWS}, line {len(tables) + 1}"):
+                table = tables[number] = rebuilder.table(record, rows.readline())
+                table_bytes += table.estimated_size() + _class_bytes(table)
+                if table_bytes > MAX_TABLE_BYTES:
+                    raise InputError(f"The tables pass the limit of {MAX_TABLE_BYTES:,} bytes.")
+    if statuses[-1:] != ["completed"]:
+        raise InputError(f"{MEASUREMENTS} does not say that the run completed.")
+    if rows.read(1):
+        raise InputError(f"{ROWS} has lines that belong to no record.")
+    return tables
+
+
+def _check_artifact_names(record: Model) -> None:
+    """Those that a comparison may look for, and which must not lead out of the store."""
+    for field, name in record:
+        if field in ("test", "table") and not re.fullmatch(r"[0-9a-f]{40}\.parquet", name):
+            raise InputError(f"{field} is not the name of an artifact.")
+
+
+def _class_bytes(table: pl.DataFrame) -> float:
+    return sum(
+        kind.categories.estimated_size() for kind in table.dtypes if isinstance(kind, pl.Enum)
+    )
+
+
+def _check_times(*times: datetime) -> None:
+    """A run from the future would be `last` for ever."""
+    if not all(_EARLIEST < time < datetime.now(UTC) + _CLOCK_SKEW for time in times):
+        raise InputError("A time is before 2000 or in the future. Check both hosts' clocks.")

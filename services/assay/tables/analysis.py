@@ -1,0 +1,105 @@
+"""The tables that sum records up. A rate is a ratio of summed counts, never a mean of rates."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from assay_shared.records.usage import Tokens
+
+_ARM = ["run_id", "dataset", "defects", "cleaner"]
+_DRAW = [*_ARM, "seed"]
+_SCORES = ["accuracy", "macro_f1", "train_seconds"]
+_DETECTION = {"injected": pl.Int64, "caught": pl.Int64, "false_alarms": pl.Float64}
+
+
+def analysis_tables(records: Mapping[str, pl.LazyFrame]) -> dict[str, pl.LazyFrame]:
+    cases = _cases(records["hygiene"], records["fit"])
+    return {
+        "by_case": cases.sort(*_DRAW, "probe"),
+        "by_group": _groups(cases),
+        "by_entry": _entries(records["answer"]),
+        "model_usage": _model_usage(records["usage"]),
+    }
+
+
+def _cases(hygiene: pl.LazyFrame, fits: pl.LazyFrame) -> pl.LazyFrame:
+    detection = pl.col("hygiene_detection").str.json_decode(pl.List(pl.Struct(_DETECTION)))
+    draws = hygiene.select(
+        *_DRAW,
+        rows_given="hygiene_given_rows",
+        rows_kept="hygiene_kept_rows",
+        duplicate_rows_kept="hygiene_kept_duplicate_rows",
+        conflict_rows_kept="hygiene_kept_conflict_rows",
+        source_rows_lost="hygiene_source_rows_lost",
+        **{
+            name: detection.list.eval(pl.element().struct.field(name)).list.sum()
+            for name in _DETECTION
+        },
+        clean_seconds="seconds",
+    )
+    scores = fits.select(*_DRAW, "probe", *_SCORES)
+    return scores.join(draws.unique(_DRAW, keep="last"), _DRAW, how="full", coalesce=True)
+
+
+def _groups(cases: pl.LazyFrame) -> pl.LazyFrame:
+    total, keys = pl.sum, [*_ARM, "probe"]
+    medians = pl.col(*_SCORES, "clean_seconds", "rows_given", "rows_kept").median()
+    return (
+        cases.group_by(keys)
+        .agg(
+            pl.len().cast(pl.Int64).alias("seeds"),
+            medians.name.prefix("median_"),
+            kept_rate=_rate(total("rows_kept"), total("rows_given")),
+            duplicate_rate=_rate(total("duplicate_rows_kept"), total("rows_kept")),
+            conflict_rate=_rate(total("conflict_rows_kept"), total("rows_kept")),
+            precision=_rate(total("caught"), total("caught") + total("false_alarms")),
+            recall=_rate(total("caught"), total("injected")),
+        )
+        .sort(keys)
+    )
+
+
+def _entries(answers: pl.LazyFrame) -> pl.LazyFrame:
+    keys = ["run_id", "dataset", "model", "mode"]
+    return (
+        answers.group_by(keys)
+        .agg(
+            questions=pl.len().cast(pl.Int64),
+            scored=_count(pl.col("score").is_not_null()),
+            score=pl.mean("score"),
+            answered_rate=(pl.col("status") == "answered").mean(),
+            reasoned_rate=pl.mean("reasoned"),
+        )
+        .sort(keys)
+    )
+
+
+def _model_usage(usage: pl.LazyFrame) -> pl.LazyFrame:
+    """Counted as in `Usage`: a reused reply adds no tokens, cost or time."""
+    keys = ["run_id", "purpose", "endpoint", "provider", "model"]
+    sent, status = ~pl.col("reused"), pl.col("status")
+    unpriced = (sent & pl.col("cost_usd").is_null()).any()
+    return (
+        usage.group_by(keys)
+        .agg(
+            attempts=_count(sent),
+            failed_attempts=_count(sent & (status != "ok")),
+            maybe_billed=_count(sent & pl.col("maybe_billed")),
+            reused=_count(~sent),
+            **{
+                f"tokens_{kind}": pl.when(sent).then(f"tokens_{kind}").sum()
+                for kind in Tokens.model_fields
+            },
+            cost_usd=pl.when(~unpriced).then(pl.when(sent).then("cost_usd").sum()),
+            mean_latency_seconds=pl.when(sent, status != "failed").then("latency_seconds").mean(),
+        )
+        .sort(keys)
+    )
+
+
+def _count(condition: pl.Expr) -> pl.Expr:
+    return condition.sum().cast(pl.Int64)
+
+
+def _rate(part: pl.Expr, whole: pl.Expr) -> pl.Expr:
+    return pl.when(whole > 0).then(part / whole)

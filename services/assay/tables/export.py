@@ -1,0 +1,107 @@
+"""Writing the tables. They are made in a scratch folder, and moved in only once all are whole."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import polars as pl
+from pydantic import ValidationError
+
+from assay.measurements import batches, line_adapter, line_models, problem_in
+from assay.output import OutputFolder, hash_file
+from assay.tables.analysis import analysis_tables
+from assay.tables.columns import flatten
+from assay_shared.errors import InputError
+from assay_shared.records import SCHEMA_VERSION
+from assay_workers.files.write import _inert
+
+Format = Literal["parquet", "csv", "jsonl"]
+
+MANIFEST = "manifest.json"
+
+
+def write_tables(
+    lines: Iterable[bytes], source: str, folder: OutputFolder, format: Format = "parquet"
+) -> dict[str, int]:
+    """Returns the number of rows in each table. `source` is what an error calls the lines."""
+    with folder.scratch() as scratch:
+        records, run_ids = _read(lines, source, scratch)
+        tables = records | analysis_tables(records)
+        files = {name: scratch / f"{name}.{format}" for name in tables}
+        pl.collect_all([_sink(tables[name], files[name]) for name in tables], engine="streaming")
+        entries = {name: _entry(tables[name], files[name]) for name in tables}
+        manifest = {
+            "schema_version": SCHEMA_VERSION,
+            "format": format,
+            "run_ids": sorted(run_ids),
+            "records": sum(entries[name]["rows"] for name in records),
+            "tables": entries,
+        }
+        (scratch / MANIFEST).write_text(json.dumps(manifest, indent=1), "utf-8")
+        folder.replace_with([*files.values(), scratch / MANIFEST])
+    return {name: entry["rows"] for name, entry in entries.items()}
+
+
+def _read(
+    lines: Iterable[bytes], source: str, scratch: Path
+) -> tuple[dict[str, pl.LazyFrame], set[str]]:
+    """Each batch but the last waits on disk."""
+    spilled: dict[str, list[Path]] = defaultdict(list)
+    latest: Mapping[str, pl.DataFrame] = {}
+    run_ids, number = set(), 1
+    for batch in batches(lines):
+        for name, table in latest.items():
+            spilled[name].append(scratch / f"{name}-{number}.part")
+            table.write_ipc(spilled[name][-1], compression="lz4")
+        latest = _flattened(batch, number, source)
+        run_ids |= {run_id for table in latest.values() for run_id in table["run_id"].unique()}
+        number += len(batch)
+    if not run_ids:
+        raise InputError(f"{source} has no records.")
+    tables = {}
+    for name, model in line_models().items():
+        last = (latest[name] if name in latest else flatten(model, [])).lazy()
+        parts = spilled[name]
+        tables[name] = pl.concat([pl.scan_ipc(parts, glob=False), last]) if parts else last
+    return tables, run_ids
+
+
+def _flattened(lines: list[bytes], first_number: int, source: str) -> dict[str, pl.DataFrame]:
+    try:
+        by_type, validate = defaultdict(list), line_adapter().validator.validate_json
+        for line in filter(bytes.strip, lines):
+            record = validate(line, strict=True)
+            by_type[record.record_type].append(record)
+        return {name: flatten(line_models()[name], records) for name, records in by_type.items()}
+    except (ValidationError, OverflowError, TypeError) as error:
+        if half := len(lines) // 2:  # Narrow it down to the first line that fails alone.
+            _flattened(lines[:half], first_number, source)
+            _flattened(lines[half:], first_number + half, source)
+            raise
+        invalid = isinstance(error, ValidationError)
+        problem = problem_in(error) if invalid else "A number or a time is out of range."
+        raise InputError(
+            f"{source}, line {first_number}: {problem} No table was written. Copy the file again "
+            "or, if a newer Assay wrote it, upgrade this one."
+        ) from None
+
+
+def _sink(table: pl.LazyFrame, path: Path) -> pl.LazyFrame:
+    if path.suffix == ".parquet":
+        return table.sink_parquet(path, lazy=True)
+    if path.suffix == ".jsonl":
+        return table.sink_ndjson(path, lazy=True)
+    inert = table.map_batches(_inert, streamable=True)
+    return inert.sink_csv(path, include_bom=True, lazy=True)
+
+
+def _entry(table: pl.LazyFrame, path: Path) -> dict[str, Any]:
+    return {
+        "file": path.name,
+        "rows": table.select(pl.len()).collect().item(),
+        "bytes": path.stat().st_size,
+        "sha256": hash_file(path),
+        "columns": {name: str(kind.base_type()) for name, kind in table.collect_schema().items()},
+    }
