@@ -13,6 +13,7 @@ from assay.driving import drive, hand_over, require_driver
 from assay.launch import Launch
 from assay.outcome import Outcome, collect
 from assay.output import OutputFolder
+from assay.publishing.hook import publish_if_asked, require_ready
 from assay.standing import stalls
 from assay_shared.errors import ServiceError
 from assay_shared.ledger.presence import live_workers
@@ -60,6 +61,7 @@ class Coordinator:
 
     def create(self, site: Site, suite: BaseSuite, plan: Model, launch: Launch) -> None:
         require_driver(on_fleet=site.is_fleet)
+        require_ready(suite.wandb)
         site.store.mark(self.run_id)
         gpus = 0 if site.is_fleet else len(visible_gpus())
         with site.ledger.transaction() as ledger:
@@ -90,12 +92,14 @@ class Coordinator:
                 _log.warning(stall)
 
     def follow(self, site: Site, on_progress: OnProgress | None) -> Outcome:
-        """See the run to its end, and write its output folder."""
+        """See the run to its end, write its output folder, and publish it if its suite asks."""
         run = self._run(site)
         if not run.status:
             with _saying_how_to_go_on(run), closing(drive(site, self.settings, run)) as ticks:
                 self._watch(site, ticks, on_progress)
-        return collect(site, self.run_id, self.folder)
+        outcome = collect(site, self.run_id, self.folder)
+        publish_if_asked(site, run, self.folder)
+        return outcome
 
     def _watch(
         self, site: Site, ticks: Generator[None, None, None], on_progress: OnProgress | None

@@ -12,6 +12,17 @@ def _here() -> str:
     return f"{Path.home()}@{socket.gethostname()}"
 
 
+class OfSweep(Model):
+    """Which setting of which sweep a run is."""
+
+    sweep: str
+    setting: str
+    parameters: list[str]
+    """Their values are among the run's tags."""
+    inputs: str
+    """A hash of all that decides the run's results, by which the sweep finds it again."""
+
+
 class Launch(Model):
     origin: str = Field(default_factory=_here)
     output: Path | None = None
@@ -19,12 +30,13 @@ class Launch(Model):
     import_from: list[Path] = Field(default_factory=list)
     """Where the plug-ins that its suite names by import path are."""
     by_check: bool = False
+    of_sweep: OfSweep | None = None
 
     def if_from_here(self) -> "Launch":
         """Paths mean nothing to another user or on another host, and are not to be trusted."""
         return self if self.origin == _here() else Launch()
 
     def how_to_go_on(self, run_id: str) -> str:
-        if self.by_check:  # Which has files of its own to write afterwards.
+        if self.by_check or self.of_sweep:  # Which have more to do afterwards.
             return "To carry on, give the same command again. What is done will be reused."
         return f"To carry on: assay resume {run_id}"

@@ -1,7 +1,29 @@
-"""What a suite may say about Weights & Biases."""
+"""What a suite may say about Weights & Biases: what is sent, but never where to."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, model_validator
 
 from assay_shared.validation import UserModel
 
 
+def _is_plain(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
+        raise ValueError(
+            "A name that is sent has up to 64 letters, digits, `_` and `-`. "
+            "Give a cleaner or a model such a name with `as:`."
+        )
+    return name
+
+
 class Publishing(UserModel):
-    pass
+    enabled: bool = True
+    tables: bool = False
+    names: list[Annotated[str, AfterValidator(_is_plain)]] = Field(default_factory=list)
+    """Those of the user's own names that may be sent as they are."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare_switch(cls, given: Any) -> Any:
+        return {"enabled": given} if isinstance(given, bool) else given

@@ -1,4 +1,4 @@
-"""A suite as a YAML file, whose errors say on which line they are."""
+"""A suite or a sweep as a YAML file, whose errors say on which line they are."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,7 +35,9 @@ class SuiteFile:
     content: Any
 
     @classmethod
-    def read(cls, path: Path) -> "SuiteFile":
+    def read(
+        cls, path: Path, kind: str = "suite", needs: str = "`suite:` and `datasets:`"
+    ) -> "SuiteFile":
         try:
             with path.open("rb") as file:
                 raw = file.read(MAX_BYTES + 1)
@@ -44,11 +46,11 @@ class SuiteFile:
             loader = _Loader(raw)
             root = loader.get_single_node()
             if root is None:
-                raise InputError(f"{path} is empty. A suite needs `suite:` and `datasets:`.")
+                raise InputError(f"{path} is empty. A {kind} needs {needs}.")
             _check_shape(root, path)
             return cls(path, root, loader.construct_document(root))
         except OSError as error:
-            raise InputError(f"Cannot read the suite {path}: {error.strerror}.") from None
+            raise InputError(f"Cannot read the {kind} {path}: {error.strerror}.") from None
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}.") from None
@@ -58,19 +60,28 @@ class SuiteFile:
     @contextmanager
     def suite(self) -> Iterator[BaseSuite]:
         """The suite. Errors about it, in the block too, are given their file and line."""
+        with self.located():
+            yield parse_suite(self.content)
+
+    @contextmanager
+    def located(self) -> Iterator[None]:
+        """Give a block's errors their file and line."""
         try:
-            yield validate(_kind_of_suite(self.content), self.content)
+            yield
         except SuiteError as error:
             line = _line_of(self.root, error.place)
             raise InputError(f"{self.path}, line {line}: {error.with_place()}") from None
 
 
-def _kind_of_suite(content: Any) -> type[BaseSuite]:
-    study = str(content.get("study", "cleaning")) if isinstance(content, dict) else "cleaning"
+def parse_suite(content: Any) -> BaseSuite:
+    keys = content if isinstance(content, dict) else {}
+    if "sweep" in keys:
+        raise SuiteError("This is a sweep, not a suite. `assay sweep` runs it.", "sweep")
+    study = str(keys.get("study", "cleaning"))
     if study not in _SUITES:
         raise SuiteError(f"Unknown study {study!r:.80}. {suggest(study, _SUITES)}", "study")
     kind: type[BaseSuite] = resolve_name(_SUITES[study])
-    return kind
+    return validate(kind, content)
 
 
 def _check_shape(root: yaml.Node, path: Path) -> None:

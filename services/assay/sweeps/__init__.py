@@ -1,0 +1,1 @@
+"""Running a suite under every combination of some values, and comparing the runs."""

@@ -1,0 +1,111 @@
+"""What a cleaning run enters in a sweep: each arm, by each probe."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import reduce
+from statistics import fmean
+from typing import Self
+
+from assay.sweeps.ranking import Entrant
+from assay.sweeps.results import Difference
+from assay_shared.arrays import Ints
+from assay_shared.artifacts import ArtifactStore
+from assay_shared.records.cleaning import Arm
+from assay_shared.statistics.paired import Effect, no_effect
+from assay_shared.statistics.verdicts import common_ground, judge
+from assay_shared.suite import Dataset, Metric
+from assay_workers.registry import CLEANERS, DEFECTS, PROBES
+from assay_workers.report.formats import setting
+from assay_workers.report.measured import Measured, effect_on
+from assay_workers.studies.cleaning.plan import BASELINE, Plan
+from assay_workers.studies.study import History
+
+
+def says_it_all(plan: Plan) -> bool:
+    """Not so if it names rows or weights on the Hub, or others' code: those can change unseen."""
+    families = ((DEFECTS, plan.defects), (CLEANERS, plan.cleaners), (PROBES, plan.probes))
+    return not any(
+        isinstance(one.prepare.source, Dataset) for one in plan.datasets.values()
+    ) and all(
+        family.origin(step.name) == "built_in" and step.name not in family.pins
+        for family, recipes in families
+        for recipe in recipes.values()
+        for step in recipe.steps
+    )
+
+
+@dataclass(kw_only=True)
+class Fitted(Entrant):
+    measured: Measured
+    arm: Arm
+    probe: str
+    metric: Metric
+
+    def against(self, other: Self, tests: int) -> Difference | None:
+        theirs = other.measured.common_seeds(other.probe, other.arm)
+        seeds = [
+            seed for seed in self.measured.common_seeds(self.probe, self.arm) if seed in theirs
+        ]
+        if not seeds:
+            return None
+        disputed = [
+            labels
+            for side in (self, other)
+            for labels in side.measured.rival_labels(side.arm, side.arm._replace(cleaner=BASELINE))
+        ]
+        given = self.measured.labels(self.arm.dataset)
+        effects = [self._effect(other, seeds, labels) for labels in (given, *disputed)]
+        adjusted = [min(effect.p_value * tests, 1) for effect in effects]
+        verdicts = (
+            judge(effect, p, len(seeds), self.measured.plan.margin)
+            for effect, p in zip(effects, adjusted, strict=True)
+        )
+        return Difference(
+            delta=effects[0].delta,
+            ci_low=effects[0].interval[0],
+            ci_high=effects[0].interval[1],
+            p_value=effects[0].p_value,
+            p_adjusted=adjusted[0],
+            verdict=reduce(common_ground, verdicts),
+        )
+
+    def _effect(self, other: Self, seeds: list[int], labels: Ints) -> Effect:
+        if self.measured is other.measured and self.measured.same_rows(self.arm, other.arm):
+            return no_effect()
+        ours, theirs = (
+            one.measured.predictions(one.arm, one.probe, seeds) for one in (self, other)
+        )
+        clusters = self.measured.test(self.arm.dataset)["cluster"].to_numpy()
+        return effect_on(self.metric, labels, ours, theirs, clusters)
+
+
+def entrants(history: History, store: ArtifactStore, metric: Metric) -> Iterator[Entrant | str]:
+    measured = Measured(history, store)
+    fitted = {key: _fitted(measured, *key, metric) for key in measured.fits}
+    for (arm, probe), one in fitted.items():
+        if arm.cleaner != BASELINE:
+            one.baseline = fitted.get((arm._replace(cleaner=BASELINE), probe))
+        yield one
+
+
+def _fitted(measured: Measured, arm: Arm, probe: str, metric: Metric) -> Fitted:
+    fits, draws = measured.fits[arm, probe].values(), measured.draws[arm]
+    dispute = measured.disputes.get((arm.dataset, arm.cleaner))
+    return Fitted(
+        title=f"{setting(arm)}, by {probe}",
+        test_hash=measured.datasets[arm.dataset].test.partition(".")[0],
+        name=arm.cleaner,
+        identity=(
+            tuple((fit.seed, draws[fit.seed].kept, fit.predictions) for fit in fits),
+            dispute and dispute.labels,
+        ),
+        score=fmean(getattr(fit, metric) for fit in fits),
+        costs={
+            "rows kept": fmean(fit.rows for fit in fits),
+            "seconds": fmean(draws[fit.seed].seconds + fit.train_seconds for fit in fits),
+        },
+        measured=measured,
+        arm=arm,
+        probe=probe,
+        metric=metric,
+    )

@@ -1,0 +1,210 @@
+"""Running a sweep: every setting is planned first, and then each is an ordinary run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+from sqlmodel import col
+
+from assay.coordinator import Coordinator, OnProgress, Progress
+from assay.driving import require_driver
+from assay.fronts.front import front
+from assay.launch import Launch, OfSweep
+from assay.output import OutputFolder
+from assay.publishing.hook import require_ready
+from assay.search_path import importable
+from assay.submitting import _import_paths
+from assay.sweeps.page import render_page
+from assay.sweeps.preview import PreviewedSetting, SweepPreview
+from assay.sweeps.ranking import rank
+from assay.sweeps.results import SettingResult, SweepResults
+from assay.sweeps.sweep_file import Setting, SweepFile
+from assay_shared.artifacts import ArtifactStore
+from assay_shared.errors import AssayError, ServiceError, SuiteError
+from assay_shared.hashing import digest
+from assay_shared.ledger import runs
+from assay_shared.ledger.tables import Run
+from assay_shared.settings import Settings
+from assay_shared.suite import BaseSuite, Policy
+from assay_shared.validation import Model
+from assay_workers.execution.reporting import read_history
+from assay_workers.execution.run_unit import NO_IMPORT_PATHS
+from assay_workers.execution.site import Site
+from assay_workers.fingerprint import SOURCE, versions
+
+PAGE, RESULTS = "sweep.html", "sweep.json"
+
+
+@dataclass(frozen=True)
+class Swept:
+    results: SweepResults
+    folder: Path
+
+
+@dataclass(frozen=True)
+class _Planned:
+    setting: Setting
+    suite: BaseSuite
+    plan: Model
+    import_from: list[Path]
+
+
+def sweep(
+    path: str | Path,
+    *,
+    output: str | Path | None = None,
+    overwrite: bool = False,
+    on_progress: OnProgress | None = None,
+) -> Swept:
+    """Run every setting of a sweep, and write their reports and the comparison to one folder.
+
+    Bad input raises InputError before anything runs. A setting that fails does not raise.
+    """
+    file, settings, folder = _opened(Path(path), output, overwrite)
+    with Site.opened(settings) as site:
+        every = []
+        for setting in file.settings:
+            with _planned(file, setting, settings, site.store) as planned:
+                every.append(planned)
+        ended = [_run(site, file, planned, folder, on_progress) for planned in every]
+        results = _compared(site, file, ended)
+    texts = {RESULTS: results.model_dump_json(indent=1), PAGE: render_page(results)}
+    folder.write((name, text.encode()) for name, text in texts.items())
+    return Swept(results, folder.path)
+
+
+def dry_run(path: Path, *, output: Path | None = None, overwrite: bool = False) -> SweepPreview:
+    """Check all that can be checked without a download, and write nothing."""
+    file, settings, _ = _opened(path, output, overwrite)
+    store = ArtifactStore("memory://assay-dry-run")
+    runs_on = "the fleet" if settings.broker_url else "this machine"
+    previews, estimates = [], []
+    for setting in file.settings:
+        with _planned(file, setting, settings, store) as one:
+            common = {"suite": one.suite.suite, "runs_on": runs_on, "tags": one.suite.tags}
+            preview = front(file.study).preview(one.suite, one.plan, store, **common)
+        previews.append(PreviewedSetting(**vars(setting), id=setting.id, plan=preview))
+        estimates += preview.estimates
+    return SweepPreview(
+        suite=file.base.suite,
+        runs_on=preview.runs_on,
+        tags=file.base.tags,
+        estimates=estimates,
+        sweep=file.name,
+        settings=previews,
+    )
+
+
+def _opened(
+    path: Path, output: str | Path | None, overwrite: bool
+) -> tuple[SweepFile, Settings, OutputFolder]:
+    file = SweepFile(path)
+    require_ready(file.base.wandb)
+    whole = Coordinator.new(file.name, output)
+    folder, ids = whole.folder, {setting.id for setting in file.settings}
+    was_interrupted = {one.name for one in folder.path.glob("*")} <= ids
+    folder.require_free(overwrite=overwrite or was_interrupted, also=(PAGE, RESULTS))
+    for name in ids:
+        OutputFolder(folder.path / name).require_free(overwrite=True)
+    return file, whole.settings, folder
+
+
+@contextmanager
+def _planned(
+    file: SweepFile, setting: Setting, settings: Settings, store: ArtifactStore
+) -> Iterator[_Planned]:
+    with file.suite(setting) as suite:
+        place = next(_import_paths(suite), None)
+        if place and settings.broker_url:
+            raise SuiteError(NO_IMPORT_PATHS, *place)
+        import_from = [file.folder.resolve(), Path.cwd()] if place else []
+        with importable(import_from):
+            plan = front(file.study).plan(suite, file.folder, settings, store)
+            yield _Planned(setting, suite, plan, import_from)
+
+
+def _run(
+    site: Site,
+    file: SweepFile,
+    planned: _Planned,
+    folder: OutputFolder,
+    on_progress: OnProgress | None,
+) -> SettingResult:
+    """One at a time, so that each finds in the store what it shares with those before."""
+    setting, total = planned.setting, len(file.settings)
+
+    def show(now: Progress) -> None:
+        if on_progress:
+            on_progress(now._replace(stage=f"{setting.number}/{total} {now.stage or 'waiting'}"))
+
+    coordinator, reused = _take_up(site, file, planned, folder.path / setting.id)
+    try:
+        with importable(planned.import_from):
+            results = coordinator.follow(site, show).results
+    except ServiceError:
+        raise
+    except AssayError as failure:
+        status, error, has_report = "failed", str(failure), False
+    else:
+        causes = (f"{one.unit}: {one.error}" for one in results.failures)
+        status, error, has_report = results.status, next(causes, None), True
+    return SettingResult(
+        **vars(setting),
+        id=setting.id,
+        run_id=coordinator.run_id,
+        status=status,
+        reused=reused,
+        error=error,
+        has_report=has_report,
+    )
+
+
+def _take_up(
+    site: Site, file: SweepFile, planned: _Planned, output: Path
+) -> tuple[Coordinator, bool]:
+    """The run that had the very same inputs, or else a new one; and whether it is complete."""
+    suite, plan = planned.suite, planned.plan
+    terms = suite.model_dump(mode="json", include={"suite", "tags", *Policy.model_fields})
+    inputs = digest(plan.model_dump(mode="json"), terms, SOURCE, versions(), site.is_fleet)
+    coordinator = Coordinator.new(suite.suite, output)
+    if _study(file).says_it_all(plan):
+        with site.ledger.transaction() as ledger:
+            same = col(Run.launch)["of_sweep"]["inputs"].as_string() == inputs
+            for found in runs.latest(ledger, 1, same):
+                if found.status != "completed":
+                    require_driver(on_fleet=found.on_fleet)
+                    runs.reopen(ledger, ledger.run(found.id, lock=True))
+                return replace(coordinator, run_id=found.id), found.status == "completed"
+    of_sweep = OfSweep(
+        sweep=file.name, setting=planned.setting.id, parameters=list(file.parameters), inputs=inputs
+    )
+    launch = Launch(output=output.absolute(), import_from=planned.import_from, of_sweep=of_sweep)
+    coordinator.create(site, suite, plan, launch)
+    return coordinator, False
+
+
+def _compared(site: Site, file: SweepFile, settings: list[SettingResult]) -> SweepResults:
+    found = [
+        (setting.number, one)
+        for setting in settings
+        if setting.status == "completed"
+        for one in _study(file).entrants(
+            read_history(site, setting.run_id), site.store, file.metric
+        )
+    ]
+    ranked = rank((number, one) for number, one in found if not isinstance(one, str))
+    return SweepResults(
+        sweep=file.name,
+        metric=file.metric,
+        settings=settings,
+        **ranked._asdict(),
+        unranked=list(dict.fromkeys(one for _, one in found if isinstance(one, str))),
+    )
+
+
+def _study(file: SweepFile) -> ModuleType:
+    """It has `says_it_all` and `entrants`."""
+    return import_module(f"assay.sweeps.{file.study}")
