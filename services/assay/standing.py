@@ -1,7 +1,9 @@
-"""How a run is doing: what `assay runs` and `assay status` show."""
+"""How a run is doing: what `assay runs`, `assay status` and the dashboard show."""
 
 from datetime import datetime
 from typing import Literal, get_args
+
+from sqlmodel import col, select
 
 from assay_shared.ledger.ledger import Census, Transaction
 from assay_shared.ledger.presence import live_workers
@@ -11,10 +13,12 @@ from assay_shared.ledger.tables import (
     AttemptOutcome,
     Pool,
     Run,
+    Unit,
     UnitState,
 )
 from assay_shared.records.run import RunStatus
 from assay_shared.results import CANCELLED
+from assay_shared.suite import Tags
 from assay_shared.validation import Model
 from assay_workers.studies.known import study
 
@@ -24,6 +28,8 @@ RunState = RunStatus | Literal["running", "stalled", "interrupted", "cancelled"]
 class Summary(Model):
     run_id: str
     suite: str
+    study: str
+    tags: Tags
     created_at: datetime
     on_fleet: bool
     state: RunState
@@ -69,6 +75,8 @@ def summary(ledger: Transaction, run: Run, *, is_driven: bool) -> Summary:
     return Summary(
         run_id=run.id,
         suite=run.suite,
+        study=run.study,
+        tags=run.tags,
         created_at=run.created_at,
         on_fleet=run.on_fleet,
         state=state,
@@ -83,10 +91,6 @@ def summary(ledger: Transaction, run: Run, *, is_driven: bool) -> Summary:
 
 
 def standing(ledger: Transaction, run: Run, *, is_driven: bool) -> Standing:
-    held_up = [
-        UnitStanding(unit=unit.name, state=unit.state, until=unit.deadline, error=unit.error)
-        for unit in ledger.units(run.id, "failed", "waiting")
-    ]
     attempts = [
         AttemptStanding(
             unit=name,
@@ -96,7 +100,17 @@ def standing(ledger: Transaction, run: Run, *, is_driven: bool) -> Standing:
         for attempt, name in ledger.attempts(run.id)
     ]
     overall = summary(ledger, run, is_driven=is_driven)
-    return Standing(**dict(overall), held_up=held_up, attempts=attempts)
+    return Standing(**dict(overall), held_up=held_up(ledger, run), attempts=attempts)
+
+
+def held_up(ledger: Transaction, run: Run, most: int | None = None) -> list[UnitStanding]:
+    chosen = select(Unit.name, Unit.state, Unit.deadline, Unit.error).where(
+        Unit.run_id == run.id, col(Unit.state).in_(("failed", "waiting"))
+    )
+    return [
+        UnitStanding(unit=name, state=state, until=deadline, error=error)
+        for name, state, deadline, error in ledger.execute(chosen.order_by(Unit.id).limit(most))
+    ]
 
 
 def stalls(ledger: Transaction, run: Run, census: Census) -> list[str]:

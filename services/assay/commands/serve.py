@@ -1,5 +1,24 @@
-"""Commands."""
+"""The command that serves the dashboard."""
+
+from typing import Annotated
+
+import typer
+
+from assay_shared.extras import require
 
 
-def serve() -> None:
-    raise NotImplementedError
+def serve(
+    address: Annotated[
+        str, typer.Option(help="Where to listen. Beyond loopback, set ASSAY_DASHBOARD_TOKEN.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65_535, help="0 takes any free one.")] = 8400,
+) -> None:
+    """Serve a read-only dashboard of runs, reports, histories and comparisons.
+
+    With ASSAY_DASHBOARD_TOKEN set, sign in with that and the user name `assay`.
+    """
+    require("dashboard", "The dashboard")
+
+    from assay.dashboard import server
+
+    server.serve(address, port)

@@ -17,11 +17,11 @@ _UNSAID = {("defects", "none"), ("mode", "default")}
 _NEEDS = {"seeds": "more seeds", "test_rows": "more test rows", "review": "labels reviewed"}
 
 
-def title(a: Names, b: Names, *, without: str = "") -> str:
+def title(a: Names, b: Names) -> str:
     return " · ".join(
         name if name == b[field] else f"{name} → {b[field]}"
         for field, name in a.items()
-        if field != without and not (name == b[field] and (field, name) in _UNSAID)
+        if not (name == b[field] and (field, name) in _UNSAID)
     )
 
 

@@ -2,7 +2,6 @@
 
 import base64
 import hmac
-import ipaddress
 import logging
 import signal
 import sys
@@ -18,6 +17,7 @@ from tornado.ioloop import PeriodicCallback
 from tornado.web import RequestHandler
 
 from assay import terminal
+from assay.fleet.addresses import is_loopback, web_address
 from assay_shared.errors import InputError
 from assay_workers.execution.celery_app import app, require_broker
 
@@ -46,7 +46,7 @@ def serve(address: str, port: int) -> None:
             f"Cannot listen on {address} port {port}: {error.strerror}. "
             "Choose another --address or --port."
         ) from None
-    terminal.say(f"Flower: http://{f'[{address}]' if ':' in address else address}:{port}")
+    terminal.say(f"Flower: {web_address(address, port)}")
     # By itself, Flower learns of a worker's queues only when it starts.
     PeriodicCallback(server.update_workers, _REFRESH_MILLISECONDS).start()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
@@ -59,7 +59,7 @@ def serve(address: str, port: int) -> None:
 def _credentials(address: str) -> list[str]:
     secret = FlowerSettings().password
     if secret is None:
-        if not _is_loopback(address):
+        if not is_loopback(address):
             raise InputError(
                 f"On {address!r}, other hosts could read Flower's pages. "
                 "Set ASSAY_FLOWER_PASSWORD, or leave --address out."
@@ -69,13 +69,6 @@ def _credentials(address: str) -> list[str]:
     if not password.isascii():
         raise InputError("ASSAY_FLOWER_PASSWORD must be ASCII: Flower can compare nothing else.")
     return [f"{_USER}:{password}"]
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 class _GuardedFlower(Flower):  # type: ignore[misc]
@@ -92,7 +85,7 @@ class _GuardedFlower(Flower):  # type: ignore[misc]
 
 def _is_welcome(request: HTTPServerRequest) -> bool:
     if not options.basic_auth:  # A web site can point a name of its own at loopback.
-        return _is_loopback(request.host_name)
+        return is_loopback(request.host_name)
     expected = b"Basic " + base64.b64encode(options.basic_auth[0].encode())
     return hmac.compare_digest(request.headers.get("Authorization", "").encode(), expected)
 

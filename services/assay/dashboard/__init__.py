@@ -1,0 +1,1 @@
+"""`assay serve`: read-only pages and an API over the ledger."""
