@@ -12,15 +12,13 @@ import polars as pl
 from assay.fronts.front import front
 from assay.measurements import line_adapter
 from assay.output import MEASUREMENTS
-from assay.seals.folder import PLAN, RESULTS, ROWS, SEAL, Seal, SealedRun, verify
+from assay.seals.folder import RESULTS, ROWS, SEAL, Seal, SealedRun, verify
 from assay.seals.rows import Rebuilder, WithRows
 from assay.seals.strict import parse
 from assay_shared.errors import InputError
 from assay_shared.validation import Model
 from assay_workers.files.storage import naming
 from assay_workers.report import markdown, page
-from assay_workers.studies.cleaning.plan import Plan
-from assay_workers.studies.mcq.plan import McqPlan
 from assay_workers.studies.mcq.report import render
 
 MAX_TABLE_BYTES = 8 * 2**30
@@ -30,15 +28,14 @@ _EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)
 _CLOCK_SKEW = timedelta(days=1)
 
 
-class _Study(NamedTuple):
-    plan: type[Model]
+class _Renderers(NamedTuple):
     markdown: Callable[[Any], str]
     page: Callable[[Any], str]
 
 
-_STUDIES = {
-    "cleaning": _Study(Plan, markdown.render_markdown, lambda one: page.render_page(one, ())),
-    "mcq": _Study(McqPlan, render.render_markdown, render.render_page),
+_RENDERERS = {
+    "cleaning": _Renderers(markdown.render_markdown, lambda one: page.render_page(one, ())),
+    "mcq": _Renderers(render.render_markdown, render.render_page),
 }
 
 
@@ -55,23 +52,21 @@ def check(files: Mapping[str, bytes]) -> Contents:
     seal = verify(files)
     with naming(SEAL):
         _check_times(seal.run.created_at, seal.provenance.sealed_at)
-        if not (study := _STUDIES.get(seal.run.study)):
-            raise InputError(f"A seal can hold only these studies: {', '.join(_STUDIES)}.")
-    with naming(PLAN):
-        parse(files[PLAN], study.plan.model_validate_json)
+        if not (renderers := _RENDERERS.get(seal.run.study)):
+            raise InputError(f"A seal can hold only these studies: {', '.join(_RENDERERS)}.")
     with naming(RESULTS):
-        report = _report(files[RESULTS], seal.run, study)
+        report = _report(files[RESULTS], seal.run, renderers)
     return Contents(seal, report, _check_records(files, seal.run))
 
 
-def _report(text: bytes, run: SealedRun, study: _Study) -> dict[str, bytes]:
+def _report(text: bytes, run: SealedRun, renderers: _Renderers) -> dict[str, bytes]:
     results = parse(text, front(run.study).results.model_validate_json)
     claimed = (results.run_id, results.suite, results.tags, results.status)
     if claimed != (run.id, run.suite, run.tags, "completed"):
         raise InputError("It is not that of the sealed run, completed.")
     try:
         front(run.study).summary(results)
-        pages = {"REPORT.md": study.markdown(results), "report.html": study.page(results)}
+        pages = {"REPORT.md": renderers.markdown(results), "report.html": renderers.page(results)}
     except Exception:  # Renderers take results to agree with themselves, and fail in many ways.
         raise InputError("Its parts contradict each other, so no report can be made.") from None
     return {RESULTS: text} | {name: content.encode() for name, content in pages.items()}

@@ -22,7 +22,7 @@ from assay_shared.validation import Model
 from assay_workers.files.storage import naming, save
 
 SEAL, CHECKSUM = "seal.json", "seal.sha256"
-PLAN, RESULTS, ROWS = "plan.json", "results.json", "rows.jsonl"
+RESULTS, ROWS = "results.json", "rows.jsonl"
 
 _MIB = 2**20
 
@@ -36,16 +36,15 @@ class Limit(NamedTuple):
 LIMITS = {
     CHECKSUM: Limit(_MIB, 1, _MIB),
     SEAL: Limit(_MIB, 10_000, _MIB),
-    PLAN: Limit(16 * _MIB, 1, 16 * _MIB),
     RESULTS: Limit(64 * _MIB, 5_000_000, _MIB),
     MEASUREMENTS: Limit(512 * _MIB, 1_000_000, MAX_LINE_BYTES),
     ROWS: Limit(512 * _MIB, 1_000_000, 64 * _MIB),
 }
-_BOUND = (PLAN, RESULTS, MEASUREMENTS, ROWS)
+_BOUND = (RESULTS, MEASUREMENTS, ROWS)
 
 
 class SealedRun(Model):
-    """All that the ledger is told of the run. No path, policy or unit travels with it."""
+    """All that the ledger is told of the run. No plan, policy, path or unit travels with it."""
 
     id: Annotated[str, StringConstraints(pattern=r"^[0-9]{8}-[0-9]{6}-[0-9a-f]{6}$")]
     suite: Name

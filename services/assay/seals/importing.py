@@ -12,7 +12,7 @@ from assay.launch import Launch
 from assay.measurements import batches
 from assay.output import MEASUREMENTS
 from assay.seals.contents import Contents, check
-from assay.seals.folder import PLAN, Seal, read_folder
+from assay.seals.folder import Seal, read_folder
 from assay.seals.identity import REBUILT, seal_record
 from assay.seals.sealing import gather
 from assay_shared.errors import InputError, ServiceError
@@ -39,7 +39,7 @@ def import_seal(path: Path) -> Imported:
     with Site.opened(Settings.read()) as site:
         if not _is_present(site, seal):
             try:
-                _add(site, contents, files)
+                _add(site, contents, files[MEASUREMENTS])
                 return Imported(seal.run.id, is_new=True)
             except ServiceError:
                 if not _is_present(site, seal):  # Or else another import of it came first.
@@ -63,13 +63,13 @@ def _is_present(site: Site, seal: Seal) -> bool:
     return True
 
 
-def _add(site: Site, contents: Contents, files: Mapping[str, bytes]) -> None:
+def _add(site: Site, contents: Contents, records: bytes) -> None:
     """The store names each file by its bytes, and is given no result for other runs to reuse."""
     seal, store = contents.seal, site.store
     tables = {number: store.put_table(table) for number, table in contents.tables.items()}
     run = Run(
         **dict(seal.run),
-        plan=json.loads(files[PLAN]),
+        plan={},
         launch=Launch(origin="a seal").model_dump(mode="json"),
         status="completed",
         report={
@@ -79,7 +79,7 @@ def _add(site: Site, contents: Contents, files: Mapping[str, bytes]) -> None:
     )
     with site.ledger.transaction() as ledger:
         ledger.add([run])
-        test_tables = _add_records(ledger, files[MEASUREMENTS], tables)
+        test_tables = _add_records(ledger, records, tables)
         facts = SealRecord(**dict(seal.provenance), content=seal.content, test_tables=test_tables)
         ledger.write(run.id, [facts])
         index_run(ledger, run.id)

@@ -2,14 +2,13 @@
 
 import json
 import os
-from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
 from assay.managing import opened
 from assay.output import MEASUREMENTS
 from assay.seals.contents import check
-from assay.seals.folder import PLAN, RESULTS, ROWS, Seal, SealedRun, write_folder
+from assay.seals.folder import RESULTS, ROWS, Seal, SealedRun, write_folder
 from assay.seals.identity import portable_records, seal_record
 from assay.seals.rows import row_lines
 from assay_shared.errors import InputError, SuiteError
@@ -36,20 +35,15 @@ def seal_run(name: str, output: Path | None = None, commit: str | None = None) -
 
 def gather(site: Site, run_id: str, provenance: Provenance) -> tuple[Seal, dict[str, bytes]]:
     with site.ledger.transaction() as ledger:
-        run = ledger.run(run_id)
-        records = _lines(portable_records(ledger, run))
+        run = ledger.run(run_id, plan=False)
+        records = "".join(f"{json.dumps(line)}\n" for line in portable_records(ledger, run))
     files = {
-        PLAN: _lines([run.plan]),
         RESULTS: site.store.get(run.report[RESULTS]),
-        MEASUREMENTS: records,
+        MEASUREMENTS: records.encode(),
         ROWS: b"".join(row_lines(read_history(site, run_id), site.store)),
     }
     identity = SealedRun(**run.model_dump(include=set(SealedRun.model_fields)))
     return Seal.over(files, identity, provenance), files
-
-
-def _lines(values: Iterable[object]) -> bytes:
-    return "".join(f"{json.dumps(value)}\n" for value in values).encode()
 
 
 def _provenance_here(commit: str | None) -> Provenance:

@@ -1,7 +1,7 @@
 """JSON from elsewhere, held to more than a model asks of it."""
 
 import json
-import math
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -14,7 +14,7 @@ Parsed = TypeVar("Parsed")
 
 MAX_DEPTH = 32
 _MAX_COUNT = 2**63 - 1
-_FREE = ("tags", "recipes", "steps")
+_FREE = ("tags", "recipes")
 """Keys over what a user chose, where a whole number need not be a count."""
 
 
@@ -40,8 +40,8 @@ def _check(value: object, depth: int, *, is_count: bool) -> None:
     match value:
         case int() if is_count and not 0 <= value <= _MAX_COUNT:
             raise InputError("A count is negative or too large.")
-        case float() if not math.isfinite(value):
-            raise InputError("A number is not finite.")
+        case float() if not abs(value) <= (_MAX_COUNT if is_count else sys.float_info.max):
+            raise InputError("A number is not finite, or too large to sum.")
         case str() if "\0" in value:  # Postgres would store it, then fail to query it.
             raise InputError("A name holds a NUL.")
         case list():
