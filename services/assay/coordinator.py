@@ -21,7 +21,6 @@ from assay_shared.ledger.tables import UNFINISHED, Run
 from assay_shared.settings import Settings
 from assay_shared.suite import BaseSuite, Policy
 from assay_shared.validation import Model
-from assay_workers.devices import visible_gpus
 from assay_workers.execution.site import Site
 from assay_workers.fingerprint import SOURCE
 from assay_workers.report.formats import file_name
@@ -63,11 +62,9 @@ class Coordinator:
         require_driver(on_fleet=site.is_fleet)
         require_ready(suite.wandb)
         site.store.mark(self.run_id)
-        gpus = 0 if site.is_fleet else len(visible_gpus())
         with site.ledger.transaction() as ledger:
-            if site.is_fleet:
-                workers = live_workers(ledger)
-                gpus = sum(one.processes for one in workers if one.gpus and one.code == SOURCE)
+            workers = live_workers(ledger) if site.is_fleet else []
+            gpus = sum(one.processes for one in workers if one.gpus and one.code == SOURCE)
             run = Run(
                 id=self.run_id,
                 suite=suite.suite,

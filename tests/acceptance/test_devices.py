@@ -45,7 +45,9 @@ def plan(tmp_path, monkeypatch):
             submit(tmp_path, device="cpu", **keys)
 
         def again(stage, device, gpus):
-            run = SimpleNamespace(plan=histories[-1].run.plan | {"device": device}, gpus=gpus)
+            run = SimpleNamespace(
+                plan=histories[-1].run.plan | {"device": device}, gpus=gpus, on_fleet=True
+            )
             history = replace(histories[-1], run=run)
             return STUDY.pack(history, merge_identical(STUDY.stages[stage](history)))
 

@@ -13,6 +13,8 @@ from assay_shared.records import Record
 from assay_shared.suite import Policy
 
 CPU: tuple[str, ...] = ("cpu",)
+AUDITS_AT_ONCE = 4
+"""On one machine. They mostly wait, so the number of cores is no guide."""
 
 
 @dataclass(frozen=True)

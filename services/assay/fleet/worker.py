@@ -8,9 +8,8 @@ from assay_shared.extras import require
 from assay_shared.ledger.presence import live_workers
 from assay_shared.ledger.tables import Pool, Worker
 from assay_shared.settings import Settings
+from assay_workers.context import AUDITS_AT_ONCE
 from assay_workers.devices import Gpu, visible_gpus
-
-AUDIT_PROCESSES = 4
 
 _THREAD_LIMITS = ("POLARS_MAX_THREADS", "OMP_NUM_THREADS")
 
@@ -25,7 +24,7 @@ def run_worker(pool: Pool, concurrency: int | None, gpus_per_worker: int | None)
     groups = gpu_groups(visible_gpus(), gpus_per_worker or 1) if pool == "gpu" else []
     if groups and concurrency:
         raise InputError("Each GPU gets one process. Choose them with CUDA_VISIBLE_DEVICES.")
-    usual = {"cpu": settings.cores(), "gpu": len(groups) or 1, "audit": AUDIT_PROCESSES}
+    usual = {"cpu": settings.cores(), "gpu": len(groups) or 1, "audit": AUDITS_AT_ONCE}
     processes = concurrency or usual[pool]
     for name in _THREAD_LIMITS:  # Or each process would start a thread for every core.
         os.environ.setdefault(name, str(max(settings.cores() // processes, 1)))

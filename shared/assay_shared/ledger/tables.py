@@ -47,7 +47,7 @@ class Run(Table, table=True):
     """What a later command needs to carry on where `assay submit` left off."""
     on_fleet: bool = False
     gpus: int = 0
-    """How many units could be on GPUs at once when it was submitted."""
+    """How many units its fleet could have on GPUs at once, when it was submitted."""
     created_at: datetime = Field(index=True)
     reconciled_at: datetime | None = None
     stage: str | None = None

@@ -11,13 +11,12 @@ from queue import Empty, SimpleQueue
 from assay_shared.ledger import runs
 from assay_shared.ledger.leases import Message
 from assay_shared.ledger.tables import REPORT_STAGE, Pool, UnitState
-from assay_workers.context import CPU
+from assay_workers.context import AUDITS_AT_ONCE, CPU
+from assay_workers.devices import visible_gpus
 from assay_workers.execution.advance import advance
 from assay_workers.execution.run_unit import Slot, run_unit
 from assay_workers.execution.site import Site
 from assay_workers.execution.timers import pause_after
-
-AUDITS_AT_ONCE = 4
 
 _TICK_SECONDS = 0.2
 _PARTING_SECONDS = 0.1
@@ -26,9 +25,8 @@ _PARTING_SECONDS = 0.1
 def drive(site: Site, run_id: str, cores: int) -> Generator[None, None, None]:
     """Move a run on for as long as this is iterated. No other process may be doing so."""
     with site.ledger.transaction() as ledger:
-        run = ledger.run(run_id, lock=True)
-        runs.release(ledger, run)
-    threads = _Threads(site, cores, run.gpus)
+        runs.release(ledger, ledger.run(run_id, lock=True, plan=False))
+    threads = _Threads(site, cores)
     try:
         while True:
             start = time.monotonic()
@@ -46,14 +44,9 @@ def local_slot(name: str, devices: tuple[str, ...] = CPU) -> Slot:
 class _Threads:
     """A thread for each slot of each pool, started when there is work for it."""
 
-    def __init__(self, site: Site, cores: int, gpus: int) -> None:
-        devices: dict[Pool, list[tuple[str, ...]]] = {
-            "cpu": [CPU] * cores,
-            "gpu": [(f"cuda:{number}",) for number in range(gpus)] or [CPU],
-            "audit": [CPU] * AUDITS_AT_ONCE,
-        }
-        self._site, self._own = site, threading.local()
-        self._pools = {pool: self._executor(pool, each) for pool, each in devices.items()}
+    def __init__(self, site: Site, cores: int) -> None:
+        self._site, self._cores, self._own = site, cores, threading.local()
+        self._pools: dict[Pool, ThreadPoolExecutor] = {}
         self._sent: dict[Future[UnitState | None], threading.Event] = {}
         self._ended: SimpleQueue[Future[UnitState | None]] = SimpleQueue()
 
@@ -63,6 +56,8 @@ class _Threads:
                 run_unit(self._site, message.unit_id, local_slot(REPORT_STAGE))
                 continue
             abandoned = threading.Event()
+            if message.pool not in self._pools:
+                self._pools[message.pool] = self._executor(message.pool)
             future = self._pools[message.pool].submit(self._run, message.unit_id, abandoned)
             self._sent[future] = abandoned
             future.add_done_callback(self._ended.put)
@@ -87,7 +82,10 @@ class _Threads:
         if self._sent:
             time.sleep(_PARTING_SECONDS)  # For the threads to kill their subprocesses.
 
-    def _executor(self, pool: Pool, devices: list[tuple[str, ...]]) -> ThreadPoolExecutor:
+    def _executor(self, pool: Pool) -> ThreadPoolExecutor:
+        devices = [CPU] * (AUDITS_AT_ONCE if pool == "audit" else self._cores)
+        if pool == "gpu":
+            devices = [(f"cuda:{number}",) for number, _ in enumerate(visible_gpus())] or [CPU]
         slots = iter([local_slot(f"{pool}-{n}", own) for n, own in enumerate(devices)])
         return ThreadPoolExecutor(
             len(devices), "assay", initializer=lambda: setattr(self._own, "slot", next(slots))

@@ -42,12 +42,14 @@ def pack_bags(history: History, planned: list[Planned]) -> list[Planned]:
     if not bags:
         return planned
     device = Plan.model_validate(history.run.plan).device
+    groups = _by_dataset(history, list(bags.values()))
+    on_cpus = sum(one.core_seconds for alike in groups for one in alike) / _CORES_PER_GPU
+    if device == "auto" and on_cpus < _GPU_START_SECONDS:
+        return planned
     if not (gpus := usable_gpus(device, history.run)):
         return planned
-    packs = [
-        pack for alike in _by_dataset(history, list(bags.values())) for pack in _split(alike, gpus)
-    ]
-    if device == "auto" and not _is_faster(packs, gpus):
+    packs = [pack for alike in groups for pack in _split(alike, gpus)]
+    if device == "auto" and on_cpus / gpus < _seconds_on_gpus(packs, gpus):
         return planned
     units = [_unit(pack, f"{place + 1}/{len(packs)}") for place, pack in enumerate(packs)]
     return units + [one for place, one in enumerate(planned) if place not in bags]
@@ -87,15 +89,14 @@ def _split(fits: list[_Sized], gpus: int) -> Iterator[list[_Sized]]:
         yield fits[place * len(fits) // count : (place + 1) * len(fits) // count]
 
 
-def _is_faster(packs: list[list[_Sized]], gpus: int) -> bool:
+def _seconds_on_gpus(packs: list[list[_Sized]], gpus: int) -> float:
     """A pack takes as long as launching its steps or computing them, whichever is slower."""
     work = [sum(one.core_seconds for one in pack) for pack in packs]
     seconds = [
         max(_GPU_STEP_SECONDS * max(one.steps for one in pack), core_seconds / _GPU_SPEED_IN_CORES)
         for pack, core_seconds in zip(packs, work, strict=True)
     ]
-    on_gpus = _GPU_START_SECONDS + max(sum(seconds) / gpus, *seconds)
-    return on_gpus < sum(work) / (_CORES_PER_GPU * gpus)
+    return _GPU_START_SECONDS + max(sum(seconds) / gpus, *seconds)
 
 
 def _unit(pack: list[_Sized], number: str) -> Planned:

@@ -5,13 +5,19 @@ from typing import Self
 from assay_shared.ledger.tables import Pool, Run
 from assay_shared.suite import Device
 from assay_workers.context import CPU, Context
-from assay_workers.devices import hardware
+from assay_workers.devices import hardware, visible_gpus
 from assay_workers.studies.study import Work
 
 
 def usable_gpus(device: Device, run: Run) -> int:
-    """`gpu` asks for the gpu pool even if all that it has is a CPU."""
-    return {"cpu": 0, "auto": run.gpus, "gpu": max(run.gpus, 1)}[device]
+    """`gpu` asks for the gpu pool even if all that it has is a CPU.
+
+    Counting this machine's GPUs starts torch, so ask only where the answer matters.
+    """
+    if device == "cpu":
+        return 0
+    gpus = run.gpus if run.on_fleet else len(visible_gpus())
+    return gpus if device == "auto" else max(gpus, 1)
 
 
 class PlacedWork(Work):

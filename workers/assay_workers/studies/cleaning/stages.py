@@ -11,6 +11,7 @@ from assay_workers.studies.cleaning.fit import Fit
 from assay_workers.studies.cleaning.noise import EstimateNoise
 from assay_workers.studies.cleaning.placed import usable_gpus
 from assay_workers.studies.cleaning.plan import Plan, PlannedAudit
+from assay_workers.studies.recipe import Recipe
 from assay_workers.studies.study import History, Planned, Skipped
 
 
@@ -19,7 +20,7 @@ class Planner:
         self._plan = Plan.model_validate(history.run.plan)
         self._datasets = {record.dataset: record for record in history.of(DatasetRecord)}
         self._draws = {record.draw: record for record in history.of(HygieneRecord)}
-        self._use_gpus = usable_gpus(self._plan.device, history.run) > 0
+        self._run = history.run
 
     def prepare(self) -> Iterator[Planned]:
         for name, dataset in self._plan.datasets.items():
@@ -57,7 +58,7 @@ class Planner:
                 seed=derive_seed(draw.seed, draw.dataset, "fit")
                 if "seed" in recipe.asks_for
                 else None,
-                on_gpu_pool=self._use_gpus and recipe.can_use_gpu,
+                on_gpu_pool=self._on_gpu_pool(recipe),
             )
             yield Planned(name, work)
 
@@ -98,7 +99,7 @@ class Planner:
             shuffle=self._plan.protocol.order == "shuffled",
             seed=derive_seed(draw.seed if varies else "any", draw.dataset, "draw"),
             other_kept=self._draws[matched].hygiene.kept.rows if matched else None,
-            on_gpu_pool=self._use_gpus and cleaner.can_use_gpu,
+            on_gpu_pool=self._on_gpu_pool(cleaner),
         )
         return Planned(name, work)
 
@@ -115,9 +116,12 @@ class Planner:
                     whole=dataset.train.file,
                     test=dataset.test,
                     other_side=version.file if version else self._plan.cleaners[side],
-                    on_gpu_pool=self._use_gpus and self._plan.cleaner(side).can_use_gpu,
+                    on_gpu_pool=self._on_gpu_pool(self._plan.cleaner(side)),
                 )
                 yield Planned(f"dispute {name} {side}", work)
+
+    def _on_gpu_pool(self, recipe: Recipe) -> bool:
+        return recipe.can_use_gpu and usable_gpus(self._plan.device, self._run) > 0
 
     def _needs(self, draw: Draw) -> Skipped:
         if draw.dataset in self._datasets:
