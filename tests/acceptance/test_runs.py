@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 import assay
+from benchmarks.generate import generate_rows
 from tests.rig import start, wait_for
 from tests.suites import command, records, submit, write_suite
 
@@ -38,8 +39,6 @@ MOODY = {"cleaners": ["keep_first", "steps:moody"], "seeds": 1, "dataset": {"tes
 
 @pytest.fixture(autouse=True)
 def _moody_step(tmp_path):
-    from benchmarks.generate import generate_rows
-
     (tmp_path / "steps.py").write_text(STEP)
     generate_rows(100, classes=3, seed=1).write_csv(tmp_path / "test.csv")
     yield

@@ -12,11 +12,13 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.generate import generate_rows
 from tests.chaos.faults import FAULTS, Target, messages_twice, random_mix
 from tests.rig import Rig, start, wait_for
 from tests.suites import command, install_cleaner, records, write_suite
 
 SUITE = {
+    "dataset": {"test": "test.csv"},
     "rows": 4000,
     "sample": {"train_rows": 2000},
     "seeds": 4,
@@ -24,7 +26,7 @@ SUITE = {
     "cleaners": ["keep_first", "majority"],
     "probes": ["bag", "linear"],
 }
-UNITS_BEFORE_THE_LAST_FITS = 25
+UNITS_BEFORE_THE_LAST_FITS = 22
 TRIES = 5
 CRASH = """
 import os, signal
@@ -33,7 +35,7 @@ def crash(rows):
     os.kill(os.getppid(), signal.SIGKILL)
 """
 NAMES = ("record_type", "stage", "dataset", "defects", "cleaner", "seed", "probe")
-METRICS = ("accuracy", "macro_f1", "rows", "predictions", "hygiene", "kept", "test", "labels")
+METRICS = ("accuracy", "macro_f1", "rows", "predictions", "hygiene", "kept", "test")
 
 
 def pytest_generate_tests(metafunc):
@@ -52,6 +54,7 @@ def measured(folder):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("chaos")
+    generate_rows(500, classes=3, seed=1).write_csv(folder / "test.csv")
     write_suite(folder, **SUITE)
     return folder
 
@@ -128,6 +131,7 @@ def test_a_run_ends_as_if_nothing_had_happened(rig, expected, tmp_path, fault, r
 
 def test_a_unit_that_always_crashes_fails_alone(rig, expected, tmp_path, round):
     matrix = [{"cleaner": SUITE["cleaners"]}, {"cleaner": "crash", "seed": 1 + round % 4}]
+    shutil.copy(rig.folder / "test.csv", tmp_path)
     suite = write_suite(tmp_path, **SUITE, matrix=matrix)
     target = submit(rig, suite, tmp_path / "out", random.Random(round))
     results = see_to_its_end(target, tmp_path / "out")

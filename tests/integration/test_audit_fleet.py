@@ -16,7 +16,7 @@ import psycopg
 import pytest
 import redis
 
-from assay.fleet.worker import AUDIT_PROCESSES
+from assay_workers.context import AUDITS_AT_ONCE
 from benchmarks.generate import generate_rows
 from tests.judges import entry, scoring
 from tests.providers import SERVERS, Fault, Say
@@ -150,7 +150,7 @@ def test_waiting_batches_hold_neither_workers_nor_verdicts(fleet, tmp_path):
     earlier_jobs = len(server.jobs)
     batches = [
         server.spec(batch=True, rows=10, task=f"Task {n}.") | {"as": f"batch {n}"}
-        for n in range(AUDIT_PROCESSES + 1)
+        for n in range(AUDITS_AT_ONCE + 1)
     ]
     write_suite(tmp_path, audits=[*batches, server.spec(rows=10)])
     run_id = command("submit", "suite.yaml", "--detach", cwd=tmp_path, **fleet.settings).stdout
