@@ -39,7 +39,7 @@ def send(errand: Errand) -> Receipt:
         for name, given in publication.tables.items():
             table = wandb.Table(columns=list(given.columns), data=given.rows)
             # Unless it is bound first, it also becomes an artifact, which records a local path.
-            table.bind_to_run(run, name, "summary")
+            table.bind_to_run(run, name, "summary")  # type: ignore[no-untyped-call]
             run.summary[f"tables/{name}"] = table
         url, entity, project = None if run.offline else run.url, run.entity, run.project
     if not errand.with_workspace:
@@ -47,7 +47,8 @@ def send(errand: Errand) -> Receipt:
 
     from assay.publishing.workspace import workspace
 
-    return Receipt(url=url, workspace_url=workspace(publication, entity, project).save().url)
+    saved = workspace(publication, entity, project).save()  # type: ignore[no-untyped-call]
+    return Receipt(url=url, workspace_url=saved.url)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """A W&B workspace for the runs of one suite or sweep."""
 
-import wandb_workspaces.reports.v2 as panels
+import wandb_workspaces.reports.v2.interface as panels
 import wandb_workspaces.workspaces as views
 
 from assay.publishing.publication import Publication
@@ -29,5 +29,7 @@ def workspace(publication: Publication, entity: str, project: str) -> views.Work
         project=project,
         name=f"Assay {publication.group}",
         sections=sections,
-        runset_settings=views.RunsetSettings(filters=[views.Metric("Group") == publication.group]),
+        runset_settings=views.RunsetSettings(
+            filters=views.And(views.Metric("Group") == publication.group)
+        ),
     )

@@ -141,6 +141,7 @@ def _run(
             on_progress(now._replace(stage=f"{setting.number}/{total} {now.stage or 'waiting'}"))
 
     coordinator, reused = _take_up(site, file, planned, folder.path / setting.id)
+    error: str | None
     try:
         with importable(planned.import_from):
             results = coordinator.follow(site, show).results

@@ -122,7 +122,7 @@ def places(results: SweepResults, ranking: Ranking) -> Table:
             "entry": label(results, one),
             METRIC_NAMES[results.metric]: percent(one.score),
             "behind": _behind(one.lead),
-            "adjusted p": formats.probability(one.lead and one.lead.p_adjusted),
+            "adjusted p": formats.probability(one.lead.p_adjusted if one.lead else None),
             **({"effect": _effect(one.effect)} if has_effects else {}),
             **{name: cost(name, one.costs[name]) for name in costs(ranking)},
         }
