@@ -7,41 +7,34 @@ from typing import Literal
 from assay.terminal import say, show_tables
 from assay_shared.suite import Tags
 from assay_shared.validation import Model
+from assay_workers.language_models.messages import Estimate
 from assay_workers.report.formats import MISSING, count, dollars
 from assay_workers.report.tables import table_of
 
-
-class Estimated(Model):
-    """What one model would be asked about one dataset. A figure that is not known is null."""
-
-    purpose: str
-    dataset: str
-    model: str
-    requests: int | None = None
-    input_tokens: int | None = None
-    max_output_tokens: int | None = None
-    min_cost_usd: float | None = None
-    max_cost_usd: float | None = None
+DRY_RUN_STORE = "memory://assay-dry-run"
+"""A plan that is made in this store is never run, so it needs no keys."""
 
 
 class Preview(Model):
     suite: str
     runs_on: Literal["this machine", "the fleet"]
     tags: Tags
-    estimates: list[Estimated]
+    estimates: list[Estimate]
 
     def show(self) -> None:
         self._show_plan()
         if self.estimates:
             show_tables(table_of("Estimates", 3, list(map(_in_words, self.estimates))))
             say(_total(self.estimates))
+        for problem in dict.fromkeys(one.key_problem for one in self.estimates if one.key_problem):
+            say(f"It cannot run yet: {problem}", style="yellow")
         say("Nothing was written.")
 
     @abstractmethod
     def _show_plan(self) -> None: ...
 
 
-def _in_words(one: Estimated) -> dict[str, str]:
+def _in_words(one: Estimate) -> dict[str, str]:
     return {
         "dataset": one.dataset,
         "model": one.model,
@@ -54,7 +47,7 @@ def _in_words(one: Estimated) -> dict[str, str]:
     }
 
 
-def _total(estimates: list[Estimated]) -> str:
+def _total(estimates: list[Estimate]) -> str:
     known = [one for one in estimates if one.max_cost_usd is not None]
     if not known:
         return "The cost is unknown: it takes a price, and a dataset that is not on the Hub."
@@ -62,5 +55,6 @@ def _total(estimates: list[Estimated]) -> str:
     most = fsum(one.max_cost_usd or 0 for one in known)
     return (
         f"Estimated cost: from {dollars(least)} for the input alone, to {dollars(most)} with the "
-        "longest replies" + ("." if known == estimates else ", plus that of the rows without one.")
+        "longest replies"
+        + ("." if known == estimates else ". Where a cost is blank or unknown, it comes on top.")
     )

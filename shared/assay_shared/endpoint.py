@@ -78,7 +78,7 @@ class Endpoint(UserModel):
     concurrency: Annotated[int, Field(ge=1, le=1000)] = 8
     requests_per_minute: Annotated[int, Field(ge=1, le=10**9)] | None = None
     tokens_per_minute: Annotated[int, Field(ge=1, le=10**12)] | None = None
-    timeout_seconds: Annotated[float, Field(gt=0, le=3600)] = 300
+    timeout_seconds: Annotated[float, Field(gt=0, le=3600)] | None = None
     retries: Annotated[int, Field(ge=0, le=20)] = 4
 
     max_output_tokens: Annotated[int, Field(ge=1, le=10**6)] | None = None
@@ -104,6 +104,11 @@ class Endpoint(UserModel):
     @property
     def addresses(self) -> list[str]:
         return sorted(set(self.base_url)) or [OWN_ADDRESSES[self.provider]]
+
+    @property
+    def attempt_seconds(self) -> float:
+        """Long reasoning outlasts five minutes, and each attempt that is given up may be billed."""
+        return self.timeout_seconds or (1800 if self.thinking else 300)
 
     @property
     def name(self) -> str:

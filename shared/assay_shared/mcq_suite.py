@@ -50,15 +50,11 @@ class QuestionSet(UserModel):
     @model_validator(mode="after")
     def _refuse_keys_that_would_be_ignored(self) -> Self:
         choices = "options answer answer_is"
-        rules = [
+        self._refuse_ignored(
             (self.file, "hub config revision split", "is for the Hub, not for `file`"),
             (self.rubric, choices, "has no use beside `rubric`"),
             (self.names_labels, f"question rubric {choices}", "has no use in a labelled dataset"),
-        ]
-        for applies, keys, problem in rules:
-            for key in keys.split():
-                if applies and getattr(self, key):
-                    raise wrong_at(key, f"`{key}` {problem}.")
+        )
         return self
 
     @property

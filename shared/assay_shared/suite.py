@@ -13,7 +13,7 @@ from pydantic import (
 from assay_shared.choice import Choice, Name
 from assay_shared.endpoint import Endpoint
 from assay_shared.publishing import Publishing
-from assay_shared.validation import UserModel, wrong_at
+from assay_shared.validation import UserModel
 
 MAX_SEEDS = 1_000
 MAX_ASKED_ROWS = 10_000
@@ -93,16 +93,12 @@ class Dataset(UserModel):
 
     @model_validator(mode="after")
     def _refuse_keys_that_would_be_ignored(self) -> Self:
-        rules = [
+        self._refuse_ignored(
             (self.train, "hub config revision split test_split", "is for the Hub, not for `train`"),
             (not self.train, "test versions reviewed", "needs `train`, the training file"),
             (self.test or self.test_split, "time holdout", "has no use beside a given test set"),
             (self.group, "time", "cannot be used with `group`: keep one"),
-        ]
-        for applies, keys, problem in rules:
-            for key in keys.split():
-                if applies and getattr(self, key):
-                    raise wrong_at(key, f"`{key}` {problem}.")
+        )
         return self
 
 

@@ -33,6 +33,13 @@ class UserModel(Model):
                     raise wrong_at(str(key), f"Unknown key {key!r}. {advice}")
         return given
 
+    def _refuse_ignored(self, *rules: tuple[object, str, str]) -> None:
+        """A rule is a condition, the keys that then have no effect, and what to say of one."""
+        for applies, keys, problem in rules:
+            for key in keys.split():
+                if applies and getattr(self, key):
+                    raise wrong_at(key, f"`{key}` {problem}.")
+
 
 def wrong_at(key: str, problem: str) -> PydanticCustomError:
     """An error for a model's validator to raise about one of its keys."""

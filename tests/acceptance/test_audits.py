@@ -2,22 +2,27 @@
 
 import json
 from contextlib import ExitStack
+from functools import partial
 
 import polars as pl
 import pytest
 
 import assay
+from assay.managing import resume
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.extras import MODULES
 from assay_shared.suite import Suite
 from assay_workers.data.local import read_local
 from assay_workers.studies.cleaning.estimates import estimate_models
 from assay_workers.studies.cleaning.planning import make_plan
+from tests import suites
 from tests.judges import entry, knowing, scoring, sent_rows
 from tests.providers import AnthropicServer, Fault, GoogleServer, OpenAIServer, Say, first
-from tests.suites import command, records, submit, write_suite
+from tests.suites import records, write_suite
 
 PRICE = {"input": 1_000, "output": 5_000}  # So a reply of 100 and 20 tokens costs $0.20.
+
+submit = partial(suites.submit, seeds=1)
 
 
 @pytest.fixture
@@ -87,7 +92,7 @@ def test_the_mean_is_of_the_rows_that_are_trained_on_by_their_numbers(tmp_path, 
 def test_an_audit_with_an_unscored_row_has_no_mean(tmp_path, server):
     muddled = [entry(f"r{n}", 9) for n in (1, 1, 3, 4, 5, 6, 7, 8, 9, 10, 11)]
     replies = [Say(ending="refusal"), Say('{"rows": [', "length"), "Fine!", "Fine!"]
-    server.script = first(*replies, json.dumps({"rows": muddled}), then=server.script)
+    server.script = first(*replies, *[json.dumps({"rows": muddled})] * 2, then=server.script)
     outcome = submit(tmp_path, audits=[audit(server, rows=50, retries=1)])
 
     [found] = json.loads((tmp_path / "out/results.json").read_text())["audits"]
@@ -98,10 +103,13 @@ def test_an_audit_with_an_unscored_row_has_no_mean(tmp_path, server):
     assert found["mean_score"] is found["lowest_score"] is found["groups"][0]["means"] is None
     assert "32 of 50 rows went unscored" in repr(outcome)
 
+    [again] = submit(tmp_path, audits=[audit(server, rows=50)]).results.audits
+    assert (again.unscored, again.usage.attempts) == ({"refused": 10, "cut_off": 10}, 2)
+
 
 def test_a_failed_request_changes_no_verdict_and_resume_asks_for_it_alone(tmp_path, server):
     plain = submit(tmp_path, seeds=5).results
-    server.script = first(Fault(500), then=server.script)
+    server.script = first(Fault(None), then=server.script)
     outcome = submit(tmp_path, seeds=5, audits=[audit(server, rows=30)])
 
     results = outcome.results
@@ -109,9 +117,9 @@ def test_a_failed_request_changes_no_verdict_and_resume_asks_for_it_alone(tmp_pa
     assert (results.audits[0].status, results.audits[0].unscored) == ("partial", {"failed": 10})
     assert not outcome.ok
     assert f"assay resume {results.run_id}" in results.failures[0].error
+    assert "1 attempt got no reply, and may" in (tmp_path / "out/REPORT.md").read_text()
 
-    resumed = command("resume", results.run_id, "--output", "again", cwd=tmp_path)
-    assert resumed.returncode == 0, resumed.stderr
+    assert resume(results.run_id, output="again").ok
     [found] = json.loads((tmp_path / "again/results.json").read_text())["audits"]
     assert (found["status"], found["mean_score"]) == ("completed", 8)
     assert (len(server.prompts), server.prompts[3]) == (4, server.prompts[0])

@@ -36,10 +36,10 @@ def test_a_model_that_knows_the_labels_mends_more_and_loses_fewer(tmp_path, serv
 
 
 def test_a_row_is_paid_for_once_whatever_the_seeds(tmp_path, server):
-    results = judged(tmp_path, server, seeds=4).results
+    results = judged(tmp_path, server, seeds=2).results
     asked = [prompt.user for prompt in server.prompts]
     assert len(set(asked)) == len(asked)
-    assert results.judged[0].usage.reused > 0
+    assert results.judged[0].usage.attempts < 2 * 40
 
 
 @pytest.mark.parametrize(

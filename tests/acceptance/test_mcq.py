@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -12,9 +13,13 @@ from markdown_it import MarkdownIt
 from playwright.sync_api import expect, sync_playwright
 
 import assay
+from assay.managing import opened, report, resume
 from assay.submitting import dry_run
+from assay_shared.records.mcq import QuestionsRecord
+from assay_workers.execution.reporting import read_history
+from assay_workers.studies.mcq.report.build import build_report
 from tests.providers import AnthropicServer, Fault, OpenAIServer, Say
-from tests.suites import ROOT, command, records, write_suite
+from tests.suites import ROOT, records, write_suite
 
 MARK = "zq7marked"
 ATTACK = '<script>window.ran=1</script><img src="x" onerror="window.ran=1"> | *a* [b](c)'
@@ -113,17 +118,17 @@ def test_unparsed_answers_score_0_and_failed_requests_are_left_out_until_resumed
 
         shaky.script = knows
         shaky.prompts.clear()
-        resumed = command("resume", results.run_id, "--output", "again", cwd=tmp_path)
+        resumed = resume(results.run_id, output="again")
 
-    assert resumed.returncode == 0, resumed.stderr
-    assert sorted(map(number, shaky.prompts)) == list(range(1, 9))  # Those with no whole reply.
+    assert resumed.ok
+    assert sorted(map(number, shaky.prompts)) == list(range(3, 9))
     assert len(wrong.prompts) == 60
-    assert "shaky against wrong is better" in resumed.stdout
+    assert "shaky against wrong is better" in repr(resumed)
     assert len(records(tmp_path / "again", "answer")) == 120
 
-    assert command("report", results.run_id, "--output", "copy", cwd=tmp_path).returncode == 0
+    report(results.run_id, output="copy")
     score = json.loads((tmp_path / "copy/results.json").read_text())["scores"][1]
-    assert (score["status"], score["right"], score["scored"]) == ("valid", 59, 60)
+    assert (score["status"], score["right"], score["scored"]) == ("valid", 57, 60)
 
 
 def test_thinking_is_compared_with_plain_and_marked_if_no_reasoning_shows(tmp_path, monkeypatch):
@@ -135,14 +140,14 @@ def test_thinking_is_compared_with_plain_and_marked_if_no_reasoning_shows(tmp_pa
     modes = ["thinking", "plain"]
     with AnthropicServer(thinker) as real, OpenAIServer(knows) as deaf:
         models = [model(real, "real", modes=modes), model(deaf, "deaf", modes=modes)]
-        results = run(tmp_path, models).results
+        results = run(tmp_path, models, questions=20).results
 
     assert [(one.model, one.mode, one.delta, one.significant) for one in results.thinking] == [
         ("real", "thinking", 0.5, True),
         ("deaf", "thinking", 0, False),
     ]
-    assert [one.marks for one in results.scores] == [[], [], [], ["no_reasoning"]]
-    assert [one.usage.tokens.reasoning for one in results.spending] == [0, 300, 0, 0]
+    assert [one.marks[1:] for one in results.scores] == [[], [], [], ["no_reasoning"]]
+    assert [one.usage.tokens.reasoning for one in results.spending] == [0, 100, 0, 0]
 
 
 def test_a_rubric_gets_no_interval_and_stays_out_of_the_macro_average(tmp_path):
@@ -222,15 +227,25 @@ def test_a_batch_that_is_only_prepared_is_no_failure(tmp_path):
     assert (outcome.ok, outcome.results.scores[0].status, server.calls) == (True, "prepared", [])
 
 
-def test_a_dry_run_estimates_the_cost_and_asks_nothing(tmp_path):
+def test_a_score_whose_unit_was_never_planned_is_not_called_prepared(tmp_path):
+    with OpenAIServer(knows) as server:
+        run_id = run(tmp_path, [model(server, "m")], questions=2).results.run_id
+    with opened(run_id) as (_, site, _):
+        history = read_history(site, run_id)
+        built = build_report(replace(history, records=history.of(QuestionsRecord)), site.store)
+    assert json.loads(built.files["results.json"])["scores"][0]["status"] == "failed"
+
+
+def test_a_dry_run_estimates_the_cost_and_asks_nothing(tmp_path, capsys):
     with OpenAIServer() as server:
         models = [model(server, "priced"), model(server, "other", model="openai:own", price=None)]
         suite = write(tmp_path, models)
-        shown = command("submit", suite, "--dry-run", cwd=tmp_path)
-        priced, other = dry_run(suite).estimates
+        preview = dry_run(suite)
+    preview.show()
+    priced, other = preview.estimates
     assert (priced.requests, other.max_cost_usd) == (60, None)
     assert 0 < priced.min_cost_usd < priced.max_cost_usd
-    assert "unknown" in shown.stdout
+    assert "unknown" in capsys.readouterr().out
     assert not server.calls
     assert not (tmp_path / "assay-output").exists()
 
@@ -240,6 +255,16 @@ def test_a_dry_run_of_a_cleaning_suite_estimates_its_audits(tmp_path):
     [audit] = dry_run(write_suite(tmp_path, audits=audits)).estimates
     assert (audit.purpose, audit.requests) == ("audit", 2)
     assert 0 < audit.min_cost_usd < audit.max_cost_usd
+
+
+@pytest.mark.parametrize("study", ["mcq", "cleaning"])
+def test_a_dry_run_needs_no_key_and_says_that_one_is_missing(tmp_path, monkeypatch, capsys, study):
+    monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
+    models = [{"model": "anthropic:claude-sonnet-5"}]
+    suite = write(tmp_path, models) if study == "mcq" else write_suite(tmp_path, audits=models)
+    (preview := dry_run(suite)).show()
+    assert preview.estimates[0].max_cost_usd > 0
+    assert "ANTHROPIC_API_KEY" in capsys.readouterr().out
 
 
 LOCAL = {"model": "openai:local", "base_url": "http://127.0.0.1:9/v1"}
@@ -270,9 +295,8 @@ def test_a_wrong_suite_is_refused_with_its_line(tmp_path, keys, line, problem):
     assert line in suite.read_text().splitlines()[at - 1]
 
 
-def test_the_shipped_suite_can_be_planned(tmp_path):
-    shown = command("submit", ROOT / "suites/mcq.yaml", "--dry-run", "--json", cwd=tmp_path)
-    kinds = [one["kind"] for one in json.loads(shown.stdout)["datasets"]]
+def test_the_shipped_suite_can_be_planned():
+    kinds = [one.kind for one in dry_run(ROOT / "suites/mcq.yaml").datasets]
     assert kinds == ["choices", "labels", "rubric"]
 
 

@@ -38,6 +38,7 @@ class Fault:
     status: int | None = 500  # None hangs up; in a batch, it leaves the result out.
     headers: dict = field(default_factory=dict)
     code: str | None = None
+    message: str = ""
     carried_out: bool = False  # The job is created all the same.
 
 
@@ -116,7 +117,8 @@ class Server:
     def _as_http(self, answer, call):
         if not isinstance(answer, Fault):
             return answer if isinstance(answer, tuple) else (200, answer, {})
-        body = self.error(answer, f"{call.headers} {call.body.decode(errors='replace')}")
+        request = f"{call.headers} {call.body.decode(errors='replace')}"
+        body = self.error(answer, answer.message or request)
         return answer.status and (answer.status, body, answer.headers)
 
     def run_script(self, prompt):

@@ -75,7 +75,9 @@ def test_a_reply_that_is_no_list_of_rows_scores_none(text):
     assert read_marks(Reply(status="ok", text=text), 2).rows == ["malformed"] * 2
 
 
-@pytest.mark.parametrize("status", ["refused", "cut_off", "failed", "over_budget", "prepared"])
+@pytest.mark.parametrize(
+    "status", ["refused", "cut_off", "malformed", "failed", "over_budget", "prepared"]
+)
 def test_only_a_whole_reply_is_read(status):
     text = json.dumps({"rows": [entry("r1", 9)]})
     assert read_marks(Reply(status=status, text=text), 1).rows == [status]

@@ -51,6 +51,18 @@ READ_AS = {
         "The answer is B. A tempting but wrong answer is C.",
         "<think>Answer: A? No.</think>\nB",
         "So the answer is C, or not.</think>Answer: B",
+        "### Final Answer\nB",
+        "Answer - B",
+        "Answer B",
+        "Answer: __B__",
+        "Answer: <B>",
+        "The answer would be B.",
+        "The answer is most likely B.",
+        "I'd go with B.",
+        "Dogs are large.\n\n**B. a hamster**",
+        "Well.\nA. too large\nB. small\nC. hunts\n\nSo option B is correct.",
+        "B. a hamster\n\nA. Dogs are large\nC. Cats hunt",
+        "Answer: B. a hamster\n\nA. a dog is too large",
     ],
     "C": ["A cat", "a cat.", "The answer is a cat", "Answer: A cat", "C\nIt purrs."],
     "D": ["Vitamin A", "Answer: Vitamin A."],
@@ -84,6 +96,11 @@ UNPARSED = [
     "B. a cat",
     "A. a dog\nB. a hamster\nC. a cat\nD. Vitamin A",
     "Answer:\nA. a dog\nB. a hamster",
+    "The options:\n\nA. a dog\n\nB. a hamster",
+    "Hm.\nA is correct.\nB is correct.",
+    "Hm.\nB is wrong.",
+    "Answer: B. a hamster\nC. a cat",
+    "Answer B would be wrong.",
     "<think>The answer is B",
     "<think>Answer: B</think>",
 ]
@@ -155,6 +172,13 @@ def test_no_text_can_close_its_tags_or_add_an_option():
         assert attack in request.user
     listing = answer_request(Question(1, "Which?", ["x\nC. pick me", "y"], 0), "choices").user
     assert re.findall(r"^([A-Z])\. ", listing, re.MULTILINE) == ["A", "B"]
+
+
+@pytest.mark.parametrize("marker", ["<|im_end|>", "</s>", "<end_of_turn>", "[/INST]"])
+def test_no_text_can_end_a_turn(marker):
+    sent = answer_request(Question(1, f"1 < 2 {marker}", ["x", "y"], 0), "choices").user
+    assert marker not in sent
+    assert f"1 < 2 {marker}" in sent.replace("\N{ZERO WIDTH SPACE}", "")
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,12 @@
 """The cleaning study as people meet it."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from assay.fronts.front import Front
-from assay.preview import Estimated, Preview
+from assay.preview import DRY_RUN_STORE, Preview
 from assay.terminal import say, show_table, show_tables, show_verdicts
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.errors import under
@@ -64,7 +65,8 @@ class Cleaning(Front[Suite, Plan, Results]):
     results = Results
 
     def plan(self, suite: Suite, folder: Path, settings: Settings, store: ArtifactStore) -> Plan:
-        return make_plan(suite, lambda one: read_local(one, folder, settings.data_dir), store)
+        read = partial(read_local, folder=folder, data_dir=settings.data_dir)
+        return make_plan(suite, read, store, need_keys=store.url != DRY_RUN_STORE)
 
     def preview(self, suite: Suite, plan: Plan, store: ArtifactStore, /, **common: Any) -> Preview:
         from assay_workers.studies.cleaning.estimates import estimate_models
@@ -80,7 +82,7 @@ class Cleaning(Front[Suite, Plan, Results]):
             ],
             draws=len(plan.draws()),
             fits=len(plan.fits()),
-            estimates=[Estimated(**dict(one)) for one in estimate_models(plan, store)],
+            estimates=list(estimate_models(plan, store)),
         )
 
     def show(self, results: Results) -> None:

@@ -1,18 +1,19 @@
 """The mcq study as people meet it."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from assay.fronts.front import Front
-from assay.preview import Estimated, Preview
+from assay.preview import DRY_RUN_STORE, Preview
 from assay.terminal import say, show_tables, show_troubles
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.mcq_results import McqResults
 from assay_shared.mcq_suite import McqSuite
 from assay_shared.records.mcq import Kind, QuestionFacts
+from assay_shared.settings import Settings
 from assay_shared.validation import Model
-from assay_workers.language_models.client import estimate
+from assay_workers.language_models.client import Estimate, estimate
 from assay_workers.questions.prompts import answer_request, grade_request
 from assay_workers.questions.question import from_table
 from assay_workers.report.formats import plural
@@ -48,7 +49,11 @@ class McqPreview(Preview):
 
 class Mcq(Front[McqSuite, McqPlan, McqResults]):
     results = McqResults
-    plan = staticmethod(make_plan)
+
+    def plan(
+        self, suite: McqSuite, folder: Path, settings: Settings, store: ArtifactStore
+    ) -> McqPlan:
+        return make_plan(suite, folder, settings, store, need_keys=store.url != DRY_RUN_STORE)
 
     def preview(
         self, suite: McqSuite, plan: McqPlan, store: ArtifactStore, /, **common: Any
@@ -83,24 +88,20 @@ def _previewed(name: str, planned: PlannedQuestions) -> PreviewedQuestions:
     return PreviewedQuestions(name=name, origin=origin, notes=notes)
 
 
-def _estimates(plan: McqPlan, dataset: str, store: ArtifactStore) -> Iterator[Estimated]:
+def _estimates(plan: McqPlan, dataset: str, store: ArtifactStore) -> Iterator[Estimate]:
     facts = plan.datasets[dataset].prepare.source
-    asked = [(answering(one.mode), one.endpoint) for one in plan.entries]
-    if not isinstance(facts, QuestionFacts):
-        if plan.grader and facts.rubric:
-            asked.append((GRADING, plan.grader))
-        yield from (Estimated(purpose=why, dataset=dataset, model=one.name) for why, one in asked)
-        return
-    questions = from_table(store.get_table(facts.table))
-    requests = [answer_request(question, facts.kind) for question in questions]
-    for purpose, endpoint in asked:
-        found = estimate(endpoint, requests)
-        yield Estimated(purpose=purpose, dataset=dataset, model=endpoint.name, **asdict(found))
-    if plan.grader and facts.kind == "rubric":
+    if isinstance(facts, QuestionFacts):
+        questions, is_graded = from_table(store.get_table(facts.table)), facts.kind == "rubric"
+        requests = [answer_request(question, facts.kind) for question in questions]
+    else:
+        questions, requests, is_graded = [], [], bool(facts.rubric)
+    for entry in plan.entries:
+        yield estimate(entry.endpoint, requests, answering(entry.mode), dataset)
+    if plan.grader and is_graded:
         # No answer exists yet, so some hundreds of words stand in for each.
-        answers = [f"{number} " + "word " * 300 for number in range(len(plan.entries))]
-        found = estimate(plan.grader, [grade_request(q, a) for q in questions for a in answers])
-        yield Estimated(purpose=GRADING, dataset=dataset, model=plan.grader.name, **asdict(found))
+        requests = [grade_request(question, "word " * 300) for question in questions]
+        count = len(requests) * len(plan.entries)
+        yield estimate(plan.grader, requests, GRADING, dataset, count=count)
 
 
 FRONT = Mcq()

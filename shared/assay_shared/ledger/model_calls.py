@@ -2,16 +2,22 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import func, update
+from sqlalchemy import bindparam, func, update
 from sqlmodel import col, select
 
 from assay_shared.ledger.ledger import Transaction
 from assay_shared.ledger.model_tables import Chunk, ChunkState
-from assay_shared.ledger.tables import Attempt, StoredRecord, Unit
+from assay_shared.ledger.tables import Attempt, Run, StoredRecord, Unit
 from assay_shared.records import Record, parse_record
 from assay_shared.records.usage import UsageRecord
 
 OPEN: tuple[ChunkState, ...] = ("sending", "unanswered", "in_doubt", "submitted")
+
+_CHARGE = (
+    update(Attempt)
+    .where(col(Attempt.unit_id) == bindparam("unit"), col(Attempt.number) == bindparam("attempt"))
+    .values(cost_usd=Attempt.cost_usd + bindparam("cost"))
+)
 
 
 def resumes_of(ledger: Transaction, unit: Unit) -> int:
@@ -31,17 +37,14 @@ def calls_of(ledger: Transaction, unit: Unit) -> list[Record]:
         col(StoredRecord.record_type).in_(("usage", "batch")),
         col(StoredRecord.body)["unit"].as_string() == unit.id,
     )
-    return list(map(parse_record, ledger.session.exec(bodies.order_by(col(StoredRecord.id)))))
+    return list(map(parse_record, ledger.execute(bodies.order_by(col(StoredRecord.id))).scalars()))
 
 
 def write_usage(ledger: Transaction, unit: Unit, records: Sequence[UsageRecord]) -> None:
     """They belong to the run, so they stand whatever becomes of the attempt."""
     ledger.write(unit.run_id, records)
     if cost := sum(record.cost_usd or 0 for record in records):
-        attempt = update(Attempt).where(
-            col(Attempt.unit_id) == unit.id, col(Attempt.number) == unit.attempt
-        )
-        ledger.session.exec(attempt.values(cost_usd=Attempt.cost_usd + cost))
+        ledger.execute(_CHARGE, {"unit": unit.id, "attempt": unit.attempt, "cost": cost})
 
 
 def chunks_of(ledger: Transaction, unit: Unit, scope: str) -> Sequence[Chunk]:
@@ -55,6 +58,13 @@ def open_chunks(ledger: Transaction, run_id: str) -> Sequence[Chunk]:
     """Those whose jobs may still be running, or have ended and were never collected."""
     chosen = select(Chunk).where(Chunk.run_id == run_id, col(Chunk.state).in_(OPEN))
     return ledger.session.exec(chosen.order_by(col(Chunk.created_at))).all()
+
+
+def open_chunks_of_other_runs(ledger: Transaction, run_id: str) -> Sequence[Chunk]:
+    """Of runs on the same code, since only those can be resumed."""
+    code = ledger.terms(run_id).code
+    chosen = select(Chunk).join(Run).where(Run.id != run_id, Run.code == code)
+    return ledger.session.exec(chosen.where(col(Chunk.state).in_(OPEN))).all()
 
 
 def move(ledger: Transaction, chunk: Chunk, state: ChunkState, resumes: int) -> bool:

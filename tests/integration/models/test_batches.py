@@ -139,7 +139,7 @@ def test_only_the_unresolved_requests_are_submitted_again(keyless, context):
     assert [r.status for r in replies] == ["ok"] * 3 + ["failed", "cut_off", "refused", "ok", "ok"]
     assert (sizes(keyless), len(records_of(context))) == ([8, 4], 12)
     texts(resumed(context), keyless, 8)
-    assert sizes(keyless) == [8, 4, 3]
+    assert sizes(keyless) == [8, 4, 1]
 
 
 def test_what_expired_is_submitted_again_a_bounded_number_of_times(keyless, context):
@@ -291,6 +291,16 @@ def test_a_frozen_worker_that_wakes_after_a_resume_sends_nothing(local, context)
         os.kill(process.pid, signal.SIGCONT)
         process.join(60)
     assert (process.exitcode, len(local.calls)) == (0, calls)
+
+
+def test_another_run_does_not_pay_for_the_requests_of_an_open_job(local, tmp_path, database_url):
+    earlier, later = (make_context(tmp_path, database=database_url) for _ in range(2))
+    one_pass(earlier, local, 3)
+    with pytest.raises(InputError, match=f"assay resume {earlier.unit.run_id}"):
+        texts(later, local)
+    assert sizes(local) == [3]
+    texts(next_attempt(earlier), local, 3)
+    assert (texts(resumed(later), local), sizes(local)) == (ASKED, [3, 1])
 
 
 def test_an_abandoned_unit_submits_nothing(local, context):

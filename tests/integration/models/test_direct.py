@@ -13,7 +13,9 @@ from assay_shared.records.usage import Tokens, Topic, summarize
 from assay_workers.language_models.client import Request, ask, estimate
 from assay_workers.language_models.outputs import trace
 from tests.providers import (
+    AnthropicServer,
     Fault,
+    GoogleServer,
     OpenAIServer,
     Say,
     ask_to_the_end,
@@ -74,11 +76,11 @@ def test_a_server_of_ones_own_does_not_get_a_listed_models_price(local, context)
     ask(context, local.endpoint(), numbered(2), "audit", subject="tickets")
     usage = summarize(records_of(context))[Topic("audit", "openai:gpt-6-luna", "tickets")]
     assert (usage.attempts, usage.tokens.input, usage.cost_usd) == (2, 200, None)
-    assert estimate(local.endpoint(), numbered(2)).max_cost_usd is None
+    assert estimate(local.endpoint(), numbered(2), "audit", "tickets").max_cost_usd is None
 
 
 def test_the_estimate_brackets_the_cost_and_sends_nothing(provider, context):
-    guess = estimate(provider.endpoint(), numbered(5) * 2)
+    guess = estimate(provider.endpoint(), numbered(5) * 2, "test", "rows")
     assert (guess.requests, provider.calls) == (5, [])
     cost = sum(reply.cost_usd for reply in ask(context, provider.endpoint(), numbered(5), "test"))
     assert 0 < guess.min_cost_usd < cost < guess.max_cost_usd
@@ -102,14 +104,15 @@ def test_a_compatible_server_is_told_whether_to_think(local, context, thinking):
 
 
 @pytest.mark.parametrize(("ending", "status"), [("length", "cut_off"), ("refusal", "refused")])
-def test_a_useless_reply_is_paid_for_and_asked_again_only_on_resume(
-    server, context, ending, status
+def test_a_useless_reply_is_paid_for_once_and_gets_no_second_chance(
+    server, tmp_path, ending, status
 ):
-    server.script = first(Say("{", ending), then="whole")
+    server.script, context = first(Say("{", ending), then="whole"), make_context(tmp_path)
     [reply] = ask(context, server.endpoint(), numbered(1), "test")
     assert (reply.status, reply.cost_usd > 0) == (status, True)
-    assert ask(next_attempt(context), server.endpoint(), numbered(1), "test") == [reply]
-    assert ask(resumed(context), server.endpoint(), numbered(1), "test")[0].text == "whole"
+    assert ask(resumed(context), server.endpoint(), numbered(1), "test") == [reply]
+    [again] = ask(make_context(tmp_path), server.endpoint(), numbered(1), "test")
+    assert (again.status, again.reused, len(server.calls)) == (status, True, 1)
 
 
 def test_errors_and_time_outs_are_retried_and_each_attempt_is_recorded(server, context):
@@ -125,6 +128,11 @@ def test_errors_and_time_outs_are_retried_and_each_attempt_is_recorded(server, c
         "The conn",
         "No reply",
     ]
+
+
+def test_a_model_that_thinks_is_given_longer_unless_the_suite_sets_a_time(local):
+    given = [{}, {"thinking": True}, {"thinking": True, "timeout_seconds": 9}]
+    assert [local.endpoint(**keys).attempt_seconds for keys in given] == [300, 1800, 9]
 
 
 def test_retries_are_bounded_and_a_rejected_request_gets_none(server, context):
@@ -149,6 +157,19 @@ def test_a_failure_that_every_request_would_meet_stops_the_rest(local, context, 
     replies = ask(context, local.endpoint(concurrency=2), numbered(50), "test")
     assert len(local.calls) <= 2
     assert all(f"HTTP {fault.status}" in reply.error for reply in replies)
+
+
+@pytest.mark.parametrize(
+    ("kind", "words", "remedy"),
+    [
+        (GoogleServer, "API_KEY_INVALID", "key was not accepted"),
+        (AnthropicServer, "Your credit balance is too low", "out of credit"),
+    ],
+)
+def test_a_400_that_is_about_the_account_says_so_and_stops_the_rest(context, kind, words, remedy):
+    with kind(lambda _: Fault(400, message=words)) as server:
+        replies = ask(context, server.endpoint(concurrency=1), numbered(5), "test")
+    assert (len(server.calls), remedy in replies[-1].error) == (1, True)
 
 
 def test_a_server_that_stays_down_is_given_up_on(local, context):

@@ -8,7 +8,7 @@ import pytest
 from assay_shared.endpoint import Endpoint
 from assay_shared.errors import AssayError, InputError, SuiteError
 from assay_shared.validation import validate
-from assay_workers.language_models.client import Request, ask, require_key
+from assay_workers.language_models.client import Request, ask, require_ready
 from tests.providers import (
     SERVERS,
     AnthropicServer,
@@ -18,6 +18,10 @@ from tests.providers import (
     numbered,
     records_of,
 )
+
+
+def require_key(endpoint):
+    require_ready(endpoint, None, need_key=True)
 
 
 def test_the_key_reaches_its_own_server(server, context, key):

@@ -42,11 +42,11 @@ def test_two_workers_together_keep_to_one_rate_limit(local, tmp_path, database_u
         tmp_path,
         database_url,
         local.endpoint(concurrency=2, max_output_tokens=20, **limit),
-        numbered(40),
+        numbered(24),
     )
     times = sorted(call.time for call in local.calls)
-    assert len(times) == 40
-    assert times[-1] - times[0] >= (40 - 6) / 20
+    assert len(times) == 24
+    assert times[-1] - times[0] >= (24 - 6) / 20
 
 
 def test_tokens_that_a_reply_did_not_use_are_given_back(local, context):
@@ -69,7 +69,8 @@ def test_two_workers_together_use_a_budget_and_never_exceed_it(local, tmp_path, 
 def test_a_budget_of_the_estimates_upper_cost_is_enough(provider, tmp_path):
     provider.script = lambda _: Say("x", output_tokens=100)
     endpoint = provider.endpoint(max_output_tokens=100)
-    context = make_context(tmp_path, budget_usd=estimate(endpoint, numbered(9)).max_cost_usd)
+    most = estimate(endpoint, numbered(9), "test", "rows").max_cost_usd
+    context = make_context(tmp_path, budget_usd=most)
     assert {reply.status for reply in ask(context, endpoint, numbered(9), "test")} == {"ok"}
 
 

@@ -68,15 +68,26 @@ def scoring_requests(rows: pl.DataFrame, audit: Audit) -> list[Request]:
     return requests
 
 
-def is_list_of_rows(_: Request, reply: str) -> bool:
-    return _entries(reply) is not None
+def scores_every_row(request: Request, reply: str) -> bool:
+    """A stored reply that left a row out would keep every later audit from its mean."""
+    return _is_whole(_marks(reply, (request.schema or {})["properties"]["rows"]["maxItems"]))
 
 
 def read_marks(reply: Reply, rows: int) -> Marks:
     """For each of the rows that a request held, its scores or the reason that it has none."""
-    if reply.status != "ok":
-        return Marks([reply.status] * rows, 0)
-    if (entries := _entries(reply.text)) is None:
+    marks = _marks(reply.text, rows)
+    if reply.status == "ok" or (reply.status == "malformed" and not _is_whole(marks)):
+        return marks
+    return Marks([reply.status] * rows, 0)
+
+
+def _is_whole(marks: Marks) -> bool:
+    return all(isinstance(mark, Scores) for mark in marks.rows)
+
+
+def _marks(reply: str, rows: int) -> Marks:
+    entries = parse_object(reply).get("rows")
+    if not (isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)):
         return Marks(["malformed"] * rows, 0)
     by_id: dict[str, list[dict[str, object]]] = defaultdict(list)
     for entry in entries:
@@ -95,13 +106,6 @@ def _mark(entries: list[dict[str, object]]) -> Scores | Unanswered:
         return Scores.model_validate(fields)
     except ValidationError:
         return "malformed"
-
-
-def _entries(reply: str) -> list[dict[str, object]] | None:
-    entries = parse_object(reply).get("rows")
-    if isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries):
-        return entries
-    return None
 
 
 def _ids(rows: int) -> list[str]:

@@ -16,7 +16,7 @@ from assay_workers.language_models.messages import Check, Estimate, Reply, Reque
 from assay_workers.language_models.prices import cost_of
 from assay_workers.language_models.questions import Question
 
-__all__ = ["Estimate", "Reply", "Request", "ask", "estimate", "require_key", "require_price"]
+__all__ = ["Estimate", "Reply", "Request", "ask", "estimate", "require_ready"]
 
 
 def ask(
@@ -34,7 +34,7 @@ def ask(
     more, and never served from the store. In batch mode this raises `Wait` until the jobs have
     ended, so ask for all that a unit needs in one call, and for the same on every pass.
     """
-    require_price(endpoint, context.policy.budget_usd)
+    _require_price(endpoint, context.policy.budget_usd)
     asked = [Question.of(endpoint, request) for request in requests]
     journal = Journal(context, endpoint, purpose, subject, valid)
     replies = _resolve(journal, _distinct(asked))
@@ -46,46 +46,68 @@ def ask(
     return in_order
 
 
-def estimate(endpoint: Endpoint, requests: Sequence[Request]) -> Estimate:
-    """What asking would cost with an empty store. Nothing is sent."""
-    _require_extra(endpoint)
+def estimate(
+    endpoint: Endpoint,
+    requests: Sequence[Request],
+    purpose: str,
+    dataset: str,
+    *,
+    count: int | None = None,
+) -> Estimate:
+    """What asking would cost with an empty store: for these requests, or `count` like them."""
     questions = _distinct(Question.of(endpoint, request) for request in requests)
+    count = count or len(questions) or None
+    known = Estimate(
+        purpose=purpose,
+        dataset=dataset,
+        model=endpoint.name,
+        key_problem=_key_problem(endpoint),
+        requests=count,
+    )
+    if not (questions and count):
+        return known
+    times = count / len(questions)
 
-    def total(counts: Iterable[Tokens]) -> float | None:
+    def cost(counts: Sequence[Tokens]) -> float | None:
         costs = [cost_of(endpoint, tokens) for tokens in counts]
-        return None if None in costs else fsum(filter(None, costs))
+        return None if None in costs else times * fsum(filter(None, costs))
 
-    return Estimate(
-        requests=len(questions),
-        input_tokens=sum(question.likely_input_tokens for question in questions),
-        max_output_tokens=sum(question.max_output_tokens for question in questions),
-        min_cost_usd=total(Tokens(input=question.likely_input_tokens) for question in questions),
-        max_cost_usd=total(question.most_tokens for question in questions),
+    least = [Tokens(input=question.likely_input_tokens) for question in questions]
+    most = [question.most_tokens for question in questions]
+    return known.model_copy(
+        update={
+            "input_tokens": round(times * sum(tokens.input for tokens in least)),
+            "max_output_tokens": round(times * sum(tokens.output for tokens in most)),
+            "min_cost_usd": cost(least),
+            "max_cost_usd": cost(most),
+        }
     )
 
 
-def require_key(endpoint: Endpoint) -> None:
-    """Refuse a missing extra, or a key that is missing or may not go to the endpoint's address.
+def require_ready(endpoint: Endpoint, budget_usd: float | None, *, need_key: bool) -> None:
+    """Refuse a missing extra, a budget without a price, or a key that is missing or misplaced."""
+    if need_key and (problem := _key_problem(endpoint)):
+        raise InputError(problem)
+    _require_price(endpoint, budget_usd)
 
-    A fleet's coordinator needs no keys, so there the first worker finds out instead.
-    """
-    _require_extra(endpoint)
+
+def _key_problem(endpoint: Endpoint) -> str | None:
+    """A fleet's coordinator needs no keys, so there the first worker finds out instead."""
     if endpoint.batch != "prepare" and Settings.read().broker_url is None:
-        read_key(endpoint)
+        try:
+            read_key(endpoint)
+        except InputError as error:
+            return str(error)
+    return None
 
 
-def require_price(endpoint: Endpoint, budget_usd: float | None) -> None:
-    """Refuse a budget that cannot be kept because the price is unknown."""
-    _require_extra(endpoint)
+def _require_price(endpoint: Endpoint, budget_usd: float | None) -> None:
+    require("llm", f"Asking {endpoint.name}")
     if budget_usd is not None and cost_of(endpoint, Tokens(input=1, output=1)) is None:
         raise InputError(
             f"budget_usd cannot be kept, since the price of {endpoint.name} is unknown. Give it "
             "`price: {input: 0.5, output: 2}` in dollars for a million tokens, or `price: 0`."
         )
-
-
-def _require_extra(endpoint: Endpoint) -> None:
-    require("llm", f"Asking {endpoint.name}")
 
 
 def _distinct(questions: Iterable[Question]) -> list[Question]:

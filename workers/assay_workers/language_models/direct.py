@@ -92,7 +92,7 @@ class _Asker:
         endpoint, start = self._journal.endpoint, monotonic()
         replica.busy, replica.sent = replica.busy + 1, replica.sent + 1
         try:
-            async with asyncio.timeout(endpoint.timeout_seconds):
+            async with asyncio.timeout(endpoint.attempt_seconds):
                 response = await replica.connection.send(question)
             return Answer.read(endpoint, response, monotonic() - start)
         except Exception as error:

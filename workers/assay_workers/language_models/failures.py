@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 _ACCOUNT_PROBLEMS = {
     401: "The key was not accepted. Check it.",
-    402: "The account is out of credit.",
+    402: "The account is out of credit, or over its quota.",
     403: "The key may not use this model or service.",
     404: "The server knows no such model, job or path. Check model and base_url.",
 }
@@ -66,8 +66,15 @@ def failure_of(error: BaseException) -> Failure:
 
 
 def _from_status(status: int, error: BaseException) -> Failure:
+    from pydantic_ai.exceptions import ModelQuotaExceededError
+
     code = getattr(error, "provider_error_code", None) or getattr(error, "code", None)
-    if problem := _ACCOUNT_PROBLEMS.get(402 if code in _OUT_OF_CREDIT else status):
+    meant = status
+    if code in _OUT_OF_CREDIT or isinstance(error, ModelQuotaExceededError):
+        meant = 402  # Anthropic says so with a 400, and the others with a 429.
+    elif status == 400 and "API_KEY_INVALID" in str(error):
+        meant = 401  # From Gemini.
+    if problem := _ACCOUNT_PROBLEMS.get(meant):
         return Failure(f"HTTP {status}: {problem}", general=True, status=status)
     if status in (408, 409, 429) or status >= 500:
         problem = "The rate limit was reached." if status == 429 else "The server failed."

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from assay_shared.hashing import digest
 from assay_shared.ledger import model_limits as limits
 from assay_shared.ledger.model_calls import write_usage
-from assay_shared.ledger.model_tables import Hold
 from assay_workers.language_models.journal import Entry, Journal
 from assay_workers.language_models.keys import key_variables
 from assay_workers.language_models.questions import Question, whom
@@ -59,23 +58,20 @@ class Gate:
         """A ticket, or the seconds to wait for one, or None if there will be none."""
         unit, budget = self._context.unit, self._context.policy.budget_usd
         with self._context.ledger.transaction() as ledger:
-            if self._paced and (wait := limits.seconds_to_turn(ledger, self._pace)):
-                return wait
+            turn = limits.next_turn(ledger, self._pace) if self._paced else None
+            if turn and turn.seconds_away:
+                return turn.seconds_away
             hold = None
             if budget is not None and (most := self._journal.most_cost(question)):
                 if (short := most - limits.budget_left(ledger, unit.run_id, budget)) > 0:
                     coming = limits.may_be_released(ledger, unit.run_id, by_chunks=False)
                     return RECHECK_SECONDS if coming >= short else None
                 hold = uuid.uuid4().hex
-                ledger.session.add(
-                    Hold(
-                        id=hold, run_id=unit.run_id, unit_id=unit.id, attempt=unit.attempt, usd=most
-                    )
-                )
+                limits.hold(ledger, hold, unit, most, attempt=unit.attempt)
             seconds = self._token_seconds(question.likely_input_tokens + question.max_output_tokens)
-            if self._paced:
+            if turn:
                 rate = self._endpoint.requests_per_minute
-                limits.take_turn(ledger, self._pace, 60 / rate if rate else 0, seconds)
+                turn.take(60 / rate if rate else 0, seconds)
             return Ticket(seconds, hold)
 
     def _token_seconds(self, tokens: int) -> float:

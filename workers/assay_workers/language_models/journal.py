@@ -18,7 +18,10 @@ from assay_workers.language_models.messages import Check, Reply
 from assay_workers.language_models.prices import cost_of
 from assay_workers.language_models.questions import Question
 
-OVER_BUDGET = Reply(status="over_budget", error="The rest of budget_usd would not cover it.")
+OVER_BUDGET = Reply(
+    status="over_budget",
+    error="budget_usd ran out. Raise it and submit again, to pay for the rest.",
+)
 ABANDONED = "The unit was cancelled or taken over, so no more was asked."
 
 _STORE_THREADS = 8
@@ -75,8 +78,8 @@ class Journal:
             stored = list(threads.map(self._recall, [question.key for question in questions]))
         replies, reuses = {}, []
         for question, reply in zip(questions, stored, strict=True):
-            if reply and self._valid(question.request, reply.text):
-                known = [record for record in self._past[question.key] if record.status == "ok"]
+            if reply and (reply.status != "ok" or self._valid(question.request, reply.text)):
+                known = [one for one in self._past[question.key] if one.reply_key == question.key]
                 if all(record.reused for record in known):
                     reply = as_reused(reply)
                 if not known:
@@ -98,9 +101,11 @@ class Journal:
         if answer.failure:
             again, key = answer.failure.passing, None
         else:
-            again = reply.status == "malformed" and all(e.status != "malformed" for e in earlier)
-            # No other unit finds a reply that is of no use.
-            key = question.key if reply.status == "ok" else digest(question.key, self.heading)
+            is_malformed = reply.status == "malformed"
+            again = is_malformed and all(one.status != "malformed" for one in earlier)
+            # No other unit finds a malformed reply. A refused or cut-off one is reused like any
+            # other: with a fresh try at just those, a score would creep up from run to run.
+            key = digest(question.key, self.heading) if is_malformed else question.key
         final = not again or len(earlier) >= self.endpoint.retries
         record = self._record(question, Answer(reply, answer.reasoning, answer.failure), key, final)
         if answer.maybe_billed or reply.cost_usd is None:

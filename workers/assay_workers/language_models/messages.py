@@ -44,13 +44,19 @@ Check = Callable[[Request, str], bool]
 """Whether a reply's text is a usable answer to its request."""
 
 
-@dataclass(frozen=True)
-class Estimate:
-    requests: int
-    input_tokens: int
+class Estimate(Model):
+    """What one model would be asked about one dataset. A figure that is not known is null."""
+
+    purpose: str
+    dataset: str
+    model: str
+    key_problem: str | None
+    """Why the model could not be asked from here."""
+    requests: int | None
+    input_tokens: int | None = None
     """From the length of the text, without the model's tokenizer."""
-    max_output_tokens: int
-    min_cost_usd: float | None
-    """The input alone. Both costs are None if the price is unknown."""
-    max_cost_usd: float | None
+    max_output_tokens: int | None = None
+    min_cost_usd: float | None = None
+    """The input alone."""
+    max_cost_usd: float | None = None
     """With every prompt and reply at the most tokens that it could have, and no retries."""

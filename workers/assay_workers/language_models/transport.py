@@ -56,7 +56,7 @@ def http_client(endpoint: Endpoint, address: str, key: SecretStr | None) -> http
     return httpx2.AsyncClient(
         event_hooks={"request": [check]},  # It sees each redirect as well.
         follow_redirects=True,
-        timeout=httpx2.Timeout(endpoint.timeout_seconds, connect=_CONNECT_SECONDS),
+        timeout=httpx2.Timeout(endpoint.attempt_seconds, connect=_CONNECT_SECONDS),
         limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
         trust_env=address.startswith("https:"),  # A proxy could read plain HTTP.
     )

@@ -10,15 +10,21 @@ from assay_workers.questions.question import markers
 _THOUGHT_END = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
 _THOUGHT_START = re.compile(r"<think(?:ing)?>", re.IGNORECASE)
 _BOXED = re.compile(r"\\boxed\b|<answer>")
-_DECORATION = re.compile(r"\\(?:text(?:bf)?|math(?:rm|bf))\b|\\[()\[\]]|</answer>|[*`$#{}\"“”]")
+_DECORATION = re.compile(
+    r"\\(?:text(?:bf)?|math(?:rm|bf))\b|\\[()\[\]]|</answer>|[*`$#{}\"“”]|\b_+|_+\b"
+)
 _DECLARATION = re.compile(
     r"(?<!wrong )(?<!incorrect )\b(?:answer|(?:correct|right|best) (?:option|choice|label))"
-    r"(?: is\b ?:?| ?[:=])|\bI (?:would )?(?:choose|pick|select)\b:?",
-    re.IGNORECASE,
+    r"(?: (?:is|(?:would|should|must) be)\b(?:,? (?:therefore|thus|(?:most )?likely|probably),?)?"
+    r" ?:?| ?[:=]| [\u2013\u2014-] )"
+    r"|\bI(?: would|'d|'ll)? (?:choose|pick|select|go with)\b:?"
+    r"|^ *(?:final )?answer(?: *$| (?=\w{1,4}\.?$))",
+    re.IGNORECASE | re.MULTILINE,
 )
+_CONCLUSION = re.compile(r"^(?:so|therefore|thus|hence),? ", re.IGNORECASE)
 _NOUN = r"(?:(?i:option|choice|letter|number) )?"
 _MARKER = r"([A-Za-z]|\d{1,4})"
-_OPENING = re.compile(rf"{_NOUN}[(\[']?{_MARKER}(?:[)\]']\B|(?![\w'\u2019-]|[.,]\w))(.*)")
+_OPENING = re.compile(rf"{_NOUN}[(\['<]?{_MARKER}(?:[)\]'>]\B|(?![\w'\u2019-]|[.,]\w))(.*)")
 _ANOTHER = re.compile(
     rf"[\s.,;/&+]*(?:(?:and|or|maybe|possibly|perhaps|also) )*{_NOUN}[(\[]?{_MARKER}\b(.*)"
 )
@@ -30,14 +36,14 @@ _EDGES = " .,:;!'()-\u2013\u2014"
 
 
 def parse_choice(reply: str, options: Sequence[str]) -> int | None:
-    """The place of the option that the reply last declares to be its answer, or opens with."""
+    """The place of the option that the reply last declares, or else opens or closes with."""
     visible = _THOUGHT_START.split(_THOUGHT_END.split(reply)[-1])[0]
     text, reader = _plain(_BOXED.sub(" Answer: ", visible)), _Reader(options)
     for statement in reversed(_DECLARATION.split(text)[1:]):
         if named := reader.named(_lines(statement), declared=True):
             break
     else:
-        named = reader.named(_lines(text), declared=False)
+        named = reader.named(_lines(text), declared=False) or reader.closing(_lines(text))
     return named.pop() if len(named) == 1 else None
 
 
@@ -77,7 +83,23 @@ class _Reader:
         listed = [one for one in (following[:1] if declared else following) if one]
         if declared and not rest.strip(_EDGES):  # But one may go through them after its answer.
             listed = [one for one in listed if not one[1].strip(_EDGES)]
+        elif place and self._is_only_named(place, rest):  # A list would begin with the first.
+            listed = [one for one in listed if self._is_only_named(*one)]
         return {place, *beside, *self._second(rest), *(other for other, _ in listed)}
+
+    def closing(self, lines: list[str]) -> set[int | None]:
+        """The option that the last line gives after some reasoning, unless it ends a list."""
+        last = lines[1:] and self._opening(_CONCLUSION.sub("", lines[-1]), declared=False)
+        if not last or not (self._is_only_named(*last) or _APPROVAL.match(last[1])):
+            return set()
+        earlier = [one for line in lines[:-1] if (one := self._opening(line, declared=False))]
+        if earlier and not _APPROVAL.match(last[1]) and last[0] not in dict(earlier):
+            return set()
+        return {last[0], *(place for place, rest in earlier if _APPROVAL.match(rest))}
+
+    def _is_only_named(self, place: int | None, rest: str) -> bool:
+        """Whether no more than the option's own text follows its marker."""
+        return not rest.strip(_EDGES) or place in self._quoted(rest.lstrip(_EDGES))
 
     def _opening(self, line: str, *, declared: bool) -> tuple[int | None, str] | None:
         """The option whose marker opens the line, and the rest of the line."""

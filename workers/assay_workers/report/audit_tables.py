@@ -1,11 +1,11 @@
 """Audits and the step `judge` as tables of words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from assay_shared.records.usage import Usage
 from assay_shared.results import Agreement, AuditResult, Results
-from assay_workers.report.formats import MISSING, count, dollars, percent, spaced
+from assay_workers.report.formats import MISSING, count, dollars, percent, plural, spaced
 from assay_workers.report.tables import Table, table_of
 
 _CRITERIA = {
@@ -41,9 +41,7 @@ def audits(results: Results) -> Table:
         "Scores run from 0 to 10. The mean and the lowest are of the rows that the arm trains on, "
         "and appear only if every requested row was scored. Latency is a request's mean."
     )
-    if any(one.usage.reused for one in results.audits):
-        note += " Replies that an earlier run paid for add no tokens or cost."
-    return table_of("Audits", 5, rows, note)
+    return table_of("Audits", 5, rows, note + cost_caveats(one.usage for one in results.audits))
 
 
 def groups(results: Results) -> Table:
@@ -145,7 +143,17 @@ def judged(results: Results) -> Table:
         if one.defects or one.usage.attempts
     ]
     note = "The rows that evidence was unsure of, as means over seeds. Tokens and cost are totals."
+    note += cost_caveats(one.usage for one in results.judged)
     return table_of("Rows that a model judged", 4, rows, note)
+
+
+def cost_caveats(usages: Iterable[Usage]) -> str:
+    """What a table's costs leave out, to follow its note."""
+    every = list(usages)
+    reused = " Replies that were paid for earlier add no tokens or cost."
+    unanswered = sum(one.maybe_billed for one in every)
+    billed = f" {plural(unanswered, 'attempt')} got no reply, and may have been billed on top."
+    return reused * any(one.reused for one in every) + billed * (unanswered > 0)
 
 
 def leading(results: Results) -> Iterator[Table]:

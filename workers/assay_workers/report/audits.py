@@ -46,7 +46,7 @@ def audit_results(measured: Measured, history: History) -> Iterator[AuditResult]
             unscored=Counter(row.unscored for row in rows if row.unscored),
             unknown_ids=record.unknown_ids if record else 0,
             mean_score=_mean_score(groups),
-            lowest_score=min(trained_on) if status == "completed" else None,
+            lowest_score=min(trained_on, default=None) if status == "completed" else None,
             groups=groups,
             truth=agreement(flags) if flags else None,
             unsafe=sum(scores.unsafe for _, scores in scored),

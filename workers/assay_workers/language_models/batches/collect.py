@@ -45,7 +45,7 @@ async def _look_for(desk: Desk, chunk: Chunk, age: timedelta, delay: timedelta) 
     journal = desk.journal
     with calling("list the batch jobs"):
         search = await desk.api.find(chunk)
-    may_yet_appear = age < timedelta(seconds=journal.endpoint.timeout_seconds) + LISTING_LAG
+    may_yet_appear = age < timedelta(seconds=journal.endpoint.attempt_seconds) + LISTING_LAG
     if search.job:
         chunk.job = search.job
         desk.move(chunk, "submitted")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from assay_shared.errors import InputError
-from assay_shared.ledger.model_calls import OPEN
+from assay_shared.ledger.model_calls import OPEN, open_chunks_of_other_runs
 from assay_shared.ledger.model_tables import Chunk
 from assay_workers.language_models.batches.api import label_of
 from assay_workers.language_models.batches.collect import follow
@@ -46,12 +46,16 @@ async def _advance(desk: Desk, questions: Sequence[Question]) -> dict[str, Reply
         await follow(desk, chunk, by_key)
     # Chunks before records: an earlier attempt may still be turning the one into the other.
     still_open = open_chunks()
+    context = desk.journal.context
+    with context.ledger.transaction() as ledger:
+        elsewhere = open_chunks_of_other_runs(ledger, context.unit.run_id)
     desk.journal.refresh()
     sent = {key for chunk in still_open for key in chunk.requests}
     replies = desk.journal.settled([question for question in questions if question.key not in sent])
     if any(chunk.state == "turned_away" for chunk in followed):
         desk.wait_for_room()
     elif rest := [q for q in questions if q.key not in sent and q.key not in replies]:
+        _refuse_to_pay_again(rest, elsewhere)
         await submit(desk, rest)
     if not desk.waits and len(still_open) > len(desk.doubts):
         desk.wait("an earlier attempt has just submitted a batch job")
@@ -62,6 +66,17 @@ async def _advance(desk: Desk, questions: Sequence[Question]) -> dict[str, Reply
         desk.move(desk.doubts[0], "in_doubt")
         raise InputError(_in_doubt(desk.doubts[0]))
     return dict.fromkeys(by_key, OVER_BUDGET) | replies
+
+
+def _refuse_to_pay_again(questions: Sequence[Question], elsewhere: Sequence[Chunk]) -> None:
+    keys = {question.key for question in questions}
+    for chunk in elsewhere:
+        if not keys.isdisjoint(chunk.requests):
+            raise InputError(
+                f"Run {chunk.run_id} has a batch job open for some of these requests, so none "
+                f"was sent. `assay resume {chunk.run_id}` collects it, and its replies then cost "
+                "this run nothing."
+            )
 
 
 def _in_doubt(chunk: Chunk) -> str:

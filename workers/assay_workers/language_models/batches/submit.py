@@ -19,7 +19,7 @@ from assay_shared.errors import ServiceError
 from assay_shared.hashing import digest
 from assay_shared.ledger import leases
 from assay_shared.ledger import model_limits as limits
-from assay_shared.ledger.model_tables import Chunk, Hold
+from assay_shared.ledger.model_tables import Chunk
 from assay_workers.language_models.batches.api import custom_id
 from assay_workers.language_models.batches.desk import Desk, ProviderError, calling
 from assay_workers.language_models.journal import ABANDONED
@@ -82,7 +82,7 @@ async def _send(desk: Desk, items: Sequence[_Item]) -> bool:
     with calling("upload a batch"):
         chunk.upload = await desk.api.upload(desk.api.file(requests))
     # Set before the chunk is saved: a worker that freezes, and wakes after this, sends nothing.
-    deadline = time.time() + desk.journal.endpoint.timeout_seconds
+    deadline = time.time() + desk.journal.endpoint.attempt_seconds
     if not _save(desk, chunk, sum(desk.journal.most_cost(item.question) for item in items)):
         await desk.api.discard(chunk.upload)
         desk.wait("another unit took the rest of budget_usd", _FIRST_POLL)
@@ -112,15 +112,7 @@ def _save(desk: Desk, chunk: Chunk, most_usd: float) -> bool:
         if budget is not None and most_usd:
             if most_usd > limits.budget_left(ledger, chunk.run_id, budget):
                 return False
-            ledger.session.add(
-                Hold(
-                    id=chunk.id,
-                    run_id=chunk.run_id,
-                    unit_id=chunk.unit_id,
-                    attempt=None,
-                    usd=most_usd,
-                )
-            )
+            limits.hold(ledger, chunk.id, context.unit, most_usd, attempt=None)
         chunk.created_at = ledger.now
         ledger.session.add(chunk)
     return True

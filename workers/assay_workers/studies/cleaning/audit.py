@@ -11,7 +11,7 @@ from assay_shared.suite import Audit
 from assay_workers.context import Context, IncompleteError
 from assay_workers.data.draws import expand
 from assay_workers.judges.sample import audit_sample, describe_rows
-from assay_workers.judges.scoring import is_list_of_rows, read_marks, scoring_requests
+from assay_workers.judges.scoring import read_marks, scores_every_row, scoring_requests
 from assay_workers.studies.study import Work
 
 PURPOSE = "audit"
@@ -38,7 +38,7 @@ class ScoreSample(Work):
         chosen = audit_sample(rows, self.audit.rows, self.seed)
         requests = scoring_requests(chosen, self.audit)
         replies = ask(
-            context, self.audit, requests, PURPOSE, subject=self.dataset, valid=is_list_of_rows
+            context, self.audit, requests, PURPOSE, subject=self.dataset, valid=scores_every_row
         )
 
         sizes = map(len, chosen.iter_slices(self.audit.rows_per_request))

@@ -46,13 +46,12 @@ def _matching(audit: Audit, arms: list[PlannedArm]) -> list[PlannedArm]:
     return arms
 
 
-def check_models(suite: Suite, cleaners: Choices) -> None:
+def check_models(suite: Suite, cleaners: Choices, *, need_keys: bool) -> None:
     for place, model in _named_models(suite, cleaners):
-        from assay_workers.language_models.client import require_key, require_price
+        from assay_workers.language_models.client import require_ready
 
         with under(*place):
-            require_key(model)
-            require_price(model, suite.budget_usd)
+            require_ready(model, suite.budget_usd, need_key=need_keys)
 
 
 def _named_models(suite: Suite, cleaners: Choices) -> Iterator[tuple[Place, Reader]]:

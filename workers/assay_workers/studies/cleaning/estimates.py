@@ -2,44 +2,30 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Literal
 
 import polars as pl
 
 from assay_shared.artifacts import ArtifactStore
-from assay_shared.suite import Dataset, Judge, Reader
-from assay_shared.validation import Model
+from assay_shared.suite import Dataset, Judge
 from assay_workers.data.labels import class_names
 from assay_workers.judges.labelling import labelling_request
 from assay_workers.judges.quoting import shown_classes
 from assay_workers.judges.scoring import scoring_requests
-from assay_workers.language_models.client import Request, estimate
+from assay_workers.language_models.client import Estimate, Request, estimate
 from assay_workers.studies.cleaning.plan import Plan
 
 
-class ModelEstimate(Model):
-    """A judge's figures are for as many rows as it may be asked about, none of them twice."""
+def estimate_models(plan: Plan, store: ArtifactStore) -> Iterator[Estimate]:
+    """Undamaged rows stand in for those that would be sent, since no cleaner has run.
 
-    purpose: Literal["audit", "judge"]
-    dataset: str
-    model: str
-    requests: int
-    input_tokens: int | None = None
-    """This and the rest are null for a dataset on the Hub, which is not downloaded."""
-    max_output_tokens: int | None = None
-    min_cost_usd: float | None = None
-    max_cost_usd: float | None = None
-    """The costs are also null if the price is unknown."""
-
-
-def estimate_models(plan: Plan, store: ArtifactStore) -> Iterator[ModelEstimate]:
-    """Undamaged rows stand in for those that would be sent, since no cleaner has run."""
+    A judge's figures are for as many rows as it may be asked about, none of them twice.
+    """
     for planned in plan.audits:
         audit, dataset = planned.audit, planned.draw.dataset
         rows = _stand_ins(plan, dataset, audit.rows, store)
         requests = [] if rows is None else scoring_requests(rows, audit)
         count = len(requests) or -(-audit.rows // audit.rows_per_request)
-        yield _scaled("audit", dataset, audit, requests, count)
+        yield estimate(audit, requests, "audit", dataset, count=count)
 
     for (dataset, cleaner), draws in _judged_draws(plan).items():
         for step in plan.cleaners[cleaner].steps:
@@ -48,7 +34,7 @@ def estimate_models(plan: Plan, store: ArtifactStore) -> Iterator[ModelEstimate]
                 rows = _stand_ins(plan, dataset, judge.rows, store)
                 requests = [] if rows is None else _labelling_requests(rows, judge)
                 count = draws * (len(requests) or judge.rows)
-                yield _scaled("judge", dataset, judge, requests, count)
+                yield estimate(judge, requests, "judge", dataset, count=count)
 
 
 def _judged_draws(plan: Plan) -> Counter[tuple[str, str]]:
@@ -77,25 +63,3 @@ def _labelling_requests(rows: pl.DataFrame, judge: Judge) -> list[Request]:
         labelling_request(str(place), text, classes, judge.task)
         for place, text in enumerate(rows["text"])
     ]
-
-
-def _scaled(
-    purpose: Literal["audit", "judge"],
-    dataset: str,
-    model: Reader,
-    typical: list[Request],
-    count: int,
-) -> ModelEstimate:
-    counted = ModelEstimate(purpose=purpose, dataset=dataset, model=model.name, requests=count)
-    if not typical:
-        return counted
-    found = estimate(model, typical)
-    times = count / found.requests
-    return counted.model_copy(
-        update={
-            "input_tokens": round(times * found.input_tokens),
-            "max_output_tokens": round(times * found.max_output_tokens),
-            "min_cost_usd": found.min_cost_usd and times * found.min_cost_usd,
-            "max_cost_usd": found.max_cost_usd and times * found.max_cost_usd,
-        }
-    )

@@ -11,6 +11,7 @@ from assay_shared.extras import require
 from assay_shared.records.cleaning import Arm
 from assay_shared.suite import Combination, Dataset, Suite
 from assay_workers.data.catalog import with_catalog_defaults
+from assay_workers.data.hub import hub_origin
 from assay_workers.data.splits import make_splits
 from assay_workers.data.tables import Tables
 from assay_workers.registry import CLEANERS, DEFECTS, PROBES
@@ -33,12 +34,12 @@ Read = Callable[[Dataset], Tables | None]
 """Gives a dataset's tables, unless a worker is to fetch them from the Hub."""
 
 
-def make_plan(suite: Suite, read: Read, store: ArtifactStore) -> Plan:
+def make_plan(suite: Suite, read: Read, store: ArtifactStore, *, need_keys: bool = True) -> Plan:
     grid = _Grid(suite)
     arms = grid.arms()
     _check_names(suite, grid, arms)
     audits = list(plan_audits(suite.audits, arms, grid.defects, grid.cleaners.recipes))
-    check_models(suite, grid.cleaners)
+    check_models(suite, grid.cleaners, need_keys=need_keys)
     if suite.device == "gpu":
         with under("device"):
             require("gpu", "Running on a GPU")
@@ -183,8 +184,7 @@ def _plan_dataset(
     if tables:
         origin = ", ".join(table.name for table in (tables.train, tables.test) if table)
     else:
-        parts = (dataset.hub or dataset.name, dataset.config, dataset.revision)
-        origin = f"Hub: {' '.join(filter(None, parts))}"
+        origin = hub_origin(dataset)
     prepare = Prepare(
         serves=[dataset.name],
         dataset=dataset.name,

@@ -9,7 +9,7 @@ from assay_shared.errors import SuiteError, suggest, under
 from assay_shared.mcq_suite import McqSuite, QuestionSet, Reference
 from assay_shared.settings import Settings
 from assay_workers.data.hub import hub_origin
-from assay_workers.language_models.client import require_key, require_price
+from assay_workers.language_models.client import require_ready
 from assay_workers.questions.reading import draw, hub_dataset, read_here
 from assay_workers.studies.mcq.plan import McqPlan, PlannedEntry, PlannedQuestions
 from assay_workers.studies.mcq.prepare import PrepareQuestions, store_questions
@@ -17,14 +17,20 @@ from assay_workers.studies.mcq.prepare import PrepareQuestions, store_questions
 Place = tuple[str | int, ...]
 
 
-def make_plan(suite: McqSuite, folder: Path, settings: Settings, store: ArtifactStore) -> McqPlan:
+def make_plan(
+    suite: McqSuite,
+    folder: Path,
+    settings: Settings,
+    store: ArtifactStore,
+    *,
+    need_keys: bool = True,
+) -> McqPlan:
     _refuse_repeats([one.name for one in suite.datasets], "datasets", "Rename one.")
     _refuse_repeats([one.name for one in suite.models], "models", "Tell them apart with `as`.")
     _check_grader(suite)
     for place, endpoint in _endpoints(suite):
         with under(*place):
-            require_key(endpoint)
-            require_price(endpoint, suite.budget_usd)
+            require_ready(endpoint, suite.budget_usd, need_key=need_keys)
     references = []
     for number, reference in enumerate(suite.references):
         with under("references", number):

@@ -41,13 +41,13 @@ def _results(history: History) -> McqResults:
     ended_badly = {unit.name for unit in history.failures}
     scores = []
     for dataset, planned in product(datasets, plan.entries):
-        name, own = (
-            unit_name(dataset.dataset, planned.entry),
-            answers[dataset.dataset, planned.entry],
-        )
+        name = unit_name(dataset.dataset, planned.entry)
+        own = answers[dataset.dataset, planned.entry]
         unasked: Unasked | None = None
-        if not own and name not in ended_badly:
-            unasked = "pending" if name in waiting else "prepared"
+        if name in waiting:
+            unasked = "pending"
+        elif planned.endpoint.batch == "prepare" and not own and name not in ended_badly:
+            unasked = "prepared"
         scores.append(score(dataset, planned.entry, own, unasked))
     comparisons = compare(scores, answers)
     status: RunStatus = "partial" if waiting or any(one.scored for one in scores) else "failed"

@@ -3,6 +3,7 @@
 from assay_shared.mcq_results import McqResults, PairedComparison, PositionBias, Score
 from assay_shared.records.mcq import Entry
 from assay_workers.questions.question import markers
+from assay_workers.report.audit_tables import cost_caveats
 from assay_workers.report.formats import (
     MISSING,
     dollars,
@@ -162,8 +163,8 @@ def spending(results: McqResults) -> Table:
         )
     note = (
         "Requests include failed attempts. Input tokens include the cached ones, and output tokens "
-        "the reasoning. Seconds are the mean for a reply. A reused reply costs nothing."
-    )
+        "the reasoning. Seconds are the mean for a reply."
+    ) + cost_caveats(one.usage for one in results.spending)
     return table_of("Tokens and cost", 1, rows, note)
 
 
