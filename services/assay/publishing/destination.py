@@ -1,13 +1,12 @@
 """The `ASSAY_WANDB_*` environment variables, which alone say where a run goes."""
 
-import ipaddress
-from contextlib import suppress
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from assay.fleet.addresses import is_loopback
 from assay_shared.endpoint import Address
 from assay_shared.errors import InputError
 from assay_shared.extras import require
@@ -52,9 +51,6 @@ class Destination(BaseSettings):
     @classmethod
     def _is_private(cls, url: str | None) -> str | None:
         parts = urlsplit(url or "")
-        if parts.scheme != "http" or parts.hostname == "localhost":
-            return url
-        with suppress(ValueError):
-            if ipaddress.ip_address(parts.hostname or "").is_loopback:
-                return url
-        raise ValueError("Use https://, unless the server is on this machine's loopback address.")
+        if parts.scheme == "http" and not is_loopback(parts.hostname or ""):
+            raise ValueError("Use https://, unless the server is on the loopback address.")
+        return url

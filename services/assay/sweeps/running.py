@@ -14,6 +14,7 @@ from assay.driving import require_driver
 from assay.fronts.front import front
 from assay.launch import Launch, OfSweep
 from assay.output import OutputFolder
+from assay.preview import DRY_RUN_STORE
 from assay.publishing.hook import require_ready
 from assay.search_path import importable
 from assay.submitting import _import_paths
@@ -79,7 +80,7 @@ def sweep(
 def dry_run(path: Path, *, output: Path | None = None, overwrite: bool = False) -> SweepPreview:
     """Check all that can be checked without a download, and write nothing."""
     file, settings, _ = _opened(path, output, overwrite)
-    store = ArtifactStore("memory://assay-dry-run")
+    store = ArtifactStore(DRY_RUN_STORE)
     runs_on = "the fleet" if settings.broker_url else "this machine"
     previews, estimates = [], []
     for setting in file.settings:
