@@ -95,8 +95,8 @@ def _answers(real: Line) -> Iterator[Line]:
 def _fill(url: str, run_id: str, lines: Iterator[Line]) -> None:
     with closing(Ledger(url)) as ledger, ledger.transaction() as transaction:
         now = transaction.now
-        names = {"id": run_id, "suite": "benchmark", "study": "mcq", "code": ""}
-        transaction.add([Run(**names, tags={}, plan={}, created_at=now)])
+        run = Run(id=run_id, suite="large", study="mcq", code="", tags={}, plan={}, created_at=now)
+        transaction.add([run])
         common = {"run_id": run_id, "schema_version": 1, "time": now}
         while batch := list(islice(lines, _AT_ONCE)):
             bodies = (

@@ -75,7 +75,7 @@ def ledger_lines(ledger: Ledger, run: Run) -> Iterator[bytes]:
 
 def file_lines(path: Path) -> Iterator[bytes]:
     try:
-        with path.open("rb") as file:
+        with path.open("rb", buffering=_BATCH_BYTES) as file:
             for number, line in enumerate(iter(partial(file.readline, MAX_LINE_BYTES + 1), b""), 1):
                 if len(line) > MAX_LINE_BYTES:
                     raise InputError(

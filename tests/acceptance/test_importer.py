@@ -11,6 +11,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from assay import InputError, managing, terminal
+from assay.comparing.findings import Terms
+from assay.comparing.runs import compare_runs
 from assay.seals import contents, folder
 from assay.seals.importing import import_seal
 from assay.seals.sealing import seal_run
@@ -145,12 +147,15 @@ def test_no_resealed_change_crashes_the_importer_or_what_reads_the_run(sealed, t
     files[name] = "".join(f"{json.dumps(one)}\n" for one in documents).encode()
     files = seals.with_checksum(files) if name == "seal.json" else seals.reseal(files)
 
-    run_id = None
+    run_id, terms = None, Terms(only_a=["cleaner=none"], only_b=["cleaner=keep_first"])
     with suppress(InputError):
         run_id = import_seal(seals.lay_out(files, tmp_path / "seal")).run_id
     if run_id:
         outcome = managing.report(run_id, output=tempfile.mkdtemp(dir=tmp_path))
         terminal.show_outcome(outcome)
         assert (outcome.folder / "tables/manifest.json").exists()
-        with managing.opened(run_id) as (_, site, _), site.ledger.transaction() as ledger:
-            delete_run(ledger, run_id)
+        with managing.opened(run_id) as (_, site, _):
+            with suppress(InputError):
+                compare_runs(site, run_id, run_id, terms)
+            with site.ledger.transaction() as ledger:
+                delete_run(ledger, run_id)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from datetime import datetime
 from statistics import median
 
 import polars as pl
@@ -56,6 +57,7 @@ def test_a_run_writes_a_flat_table_for_each_record_type_and_a_true_manifest(outp
     [record, *_] = records(output, "hygiene")
     assert row["hygiene_kept_rows"] == record["hygiene"]["kept"]["rows"]
     assert json.loads(row["hygiene_fates"]) == record["hygiene"]["fates"]
+    assert row["time"] == datetime.fromisoformat(record["time"])
     assert json.loads(row["tags"]) == {"team": "a"}
 
 

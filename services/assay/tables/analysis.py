@@ -13,18 +13,24 @@ _DETECTION = {"injected": pl.Int64, "caught": pl.Int64, "false_alarms": pl.Float
 
 
 def analysis_tables(records: Mapping[str, pl.LazyFrame]) -> dict[str, pl.LazyFrame]:
-    cases = _cases(records["hygiene"], records["fit"])
+    """Each is computed once, here, however often it is then read."""
+    cases = _computed(_cases(records["hygiene"], records["fit"]))
     return {
-        "by_case": cases.sort(*_DRAW, "probe"),
-        "by_group": _groups(cases),
-        "by_entry": _entries(records["answer"]),
-        "model_usage": _model_usage(records["usage"]),
+        "by_case": cases,
+        "by_group": _computed(_groups(cases)),
+        "by_entry": _computed(_entries(records["answer"])),
+        "model_usage": _computed(_model_usage(records["usage"])),
     }
 
 
+def _computed(table: pl.LazyFrame) -> pl.LazyFrame:
+    return table.collect(engine="streaming").lazy()
+
+
 def _cases(hygiene: pl.LazyFrame, fits: pl.LazyFrame) -> pl.LazyFrame:
-    detection = pl.col("hygiene_detection").str.json_decode(pl.List(pl.Struct(_DETECTION)))
-    draws = hygiene.select(
+    detection = pl.col("hygiene_detection")
+    decoded = hygiene.with_columns(detection.str.json_decode(pl.List(pl.Struct(_DETECTION))))
+    draws = decoded.select(
         *_DRAW,
         rows_given="hygiene_given_rows",
         rows_kept="hygiene_kept_rows",
@@ -38,7 +44,8 @@ def _cases(hygiene: pl.LazyFrame, fits: pl.LazyFrame) -> pl.LazyFrame:
         clean_seconds="seconds",
     )
     scores = fits.select(*_DRAW, "probe", *_SCORES)
-    return scores.join(draws.unique(_DRAW, keep="last"), _DRAW, how="full", coalesce=True)
+    cases = scores.join(draws.unique(_DRAW, keep="last"), _DRAW, how="full", coalesce=True)
+    return cases.sort(*_DRAW, "probe")
 
 
 def _groups(cases: pl.LazyFrame) -> pl.LazyFrame:

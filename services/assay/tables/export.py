@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,7 +13,7 @@ from pydantic import ValidationError
 from assay.measurements import batches, line_adapter, line_models, problem_in
 from assay.output import OutputFolder, hash_file
 from assay.tables.analysis import analysis_tables
-from assay.tables.columns import flatten
+from assay.tables.columns import Flattener
 from assay_shared.errors import InputError
 from assay_shared.records import SCHEMA_VERSION
 from assay_workers.files.write import _inert
@@ -20,6 +21,8 @@ from assay_workers.files.write import _inert
 Format = Literal["parquet", "csv", "jsonl"]
 
 MANIFEST = "manifest.json"
+
+_CACHED_RECORDS = 128  # So few stay in the processor's cache while each column is read from them.
 
 
 def write_tables(
@@ -62,7 +65,7 @@ def _read(
         raise InputError(f"{source} has no records.")
     tables = {}
     for name, model in line_models().items():
-        last = (latest[name] if name in latest else flatten(model, [])).lazy()
+        last = (latest[name] if name in latest else Flattener(model).table()).lazy()
         parts = spilled[name]
         tables[name] = pl.concat([pl.scan_ipc(parts, glob=False), last]) if parts else last
     return tables, run_ids
@@ -70,22 +73,34 @@ def _read(
 
 def _flattened(lines: list[bytes], first_number: int, source: str) -> dict[str, pl.DataFrame]:
     try:
-        by_type, validate = defaultdict(list), line_adapter().validator.validate_json
-        for line in filter(bytes.strip, lines):
-            record = validate(line, strict=True)
-            by_type[record.record_type].append(record)
-        return {name: flatten(line_models()[name], records) for name, records in by_type.items()}
+        return _by_type(list(filterfalse(bytes.isspace, lines)))
     except (ValidationError, OverflowError, TypeError) as error:
         if half := len(lines) // 2:  # Narrow it down to the first line that fails alone.
             _flattened(lines[:half], first_number, source)
             _flattened(lines[half:], first_number + half, source)
             raise
-        invalid = isinstance(error, ValidationError)
-        problem = problem_in(error) if invalid else "A number or a time is out of range."
+        problem = "A number or a time is out of range."
+        if isinstance(error, ValidationError):
+            problem = problem_in(error)
         raise InputError(
             f"{source}, line {first_number}: {problem} No table was written. Copy the file again "
             "or, if a newer Assay wrote it, upgrade this one."
         ) from None
+
+
+def _by_type(lines: list[bytes]) -> dict[str, pl.DataFrame]:
+    flatteners: dict[str, Flattener] = {}
+    validate = line_adapter().validator.validate_json
+    for start in range(0, len(lines), _CACHED_RECORDS):
+        records = defaultdict(list)
+        for line in lines[start : start + _CACHED_RECORDS]:
+            record = validate(line, strict=True)
+            records[record.record_type].append(record)
+        for name, own in records.items():
+            if name not in flatteners:
+                flatteners[name] = Flattener(line_models()[name])
+            flatteners[name].add(own)
+    return {name: flattener.table() for name, flattener in flatteners.items()}
 
 
 def _sink(table: pl.LazyFrame, path: Path) -> pl.LazyFrame:
