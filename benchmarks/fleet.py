@@ -85,6 +85,7 @@ def _trivial_units(folder: Path) -> Iterator[Figure]:
 
     model = submit(_suite(300, list(range(8))), output=scratch()).results.run_id
     with Site.opened(Settings.read()) as site:
+        site.store.mark("trivial")
         before, start = _processor_seconds(folder), time.perf_counter()
         with site.ledger.transaction() as ledger:
             run, fit = ledger.run(model), ledger.units(model, stage="fit")[0]

@@ -1,6 +1,6 @@
 """Taking up runs that exist: listing, resuming and cancelling them, and writing their reports."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,14 +14,12 @@ from assay.search_path import importable
 from assay.standing import Standing, Summary, standing, summary
 from assay_shared.errors import InputError
 from assay_shared.ledger import runs
-from assay_shared.ledger.leases import Message
-from assay_shared.ledger.tables import Run
+from assay_shared.ledger.tables import REPORT_STAGE, Run
 from assay_shared.results import CANCELLED
 from assay_shared.settings import Settings
 from assay_workers.execution.advance import advance
-from assay_workers.execution.embedded import local_slot
 from assay_workers.execution.reporting import end_run
-from assay_workers.execution.run_unit import run_unit
+from assay_workers.execution.run_unit import Slot
 from assay_workers.execution.site import Site
 from assay_workers.fingerprint import SOURCE
 
@@ -91,13 +89,12 @@ def cancel(run: str) -> str:
                 end_run(ledger, locked, "failed", "It was cancelled by another version of Assay.")
                 return "Cancelled. It has no report, since another version of Assay started it."
             jobs = open_jobs_notice(ledger, found.id)
-
-        def build_report(_: str, messages: Sequence[Message]) -> None:
-            for message in messages:
-                run_unit(site, message.unit_id, local_slot("report"))
-
-        advance(site, found.id, build_report)
-    return f"Cancelled. `assay report {found.id}` shows what was done. {jobs or ''}".strip()
+        # All that is left to send is the report.
+        advance(site, found.id, lambda *_: None, Slot.local(REPORT_STAGE))
+        with site.ledger.transaction() as ledger:
+            error = ledger.run(found.id, plan=False).error
+    advice = error or f"`assay report {found.id}` shows what was done."
+    return f"Cancelled. {advice} {jobs or ''}".strip()
 
 
 @contextmanager

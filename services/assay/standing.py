@@ -119,12 +119,13 @@ def stalls(ledger: Transaction, run: Run, census: Census) -> list[str]:
         return []
     workers, found = live_workers(ledger), []
     for pool in get_args(Pool):
-        codes = {worker.code for worker in workers if worker.pool == pool}
-        if run.code not in codes and census.of(*UNFINISHED, pool=pool):
-            remedy = (
-                "Those that are up run other code than the run. Install the same Assay on them"
-                if codes
-                else f"Start one with `assay worker --pool {pool}`"
-            )
+        own = [worker for worker in workers if worker.pool == pool]
+        able = any(worker.can_take(run.id, run.code) for worker in own)
+        if census.of(*UNFINISHED, pool=pool) and not able:
+            remedy = f"Start one with `assay worker --pool {pool}`"
+            if any(worker.code == run.code for worker in own):
+                remedy = "Those that are up cannot see its store. Check their ASSAY_ARTIFACTS_URL"
+            elif own:
+                remedy = "Those that are up run other code. Install the same Assay on them"
             found.append(f"No live worker can take the run's {pool} units. {remedy}.")
     return found

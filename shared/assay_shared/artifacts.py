@@ -94,6 +94,9 @@ class ArtifactStore:
         """Say that a run uses the store, so that no other ledger's `assay prune` empties it."""
         self._storage.write(_mark_path(run_id), b"")
 
+    def has_mark(self, run_id: str) -> bool:
+        return self._storage.read(_mark_path(run_id)) is not None
+
     def marks(self) -> set[str]:
         names = [file.name for file in self._storage.files(_MARKS)]
         return {name.removesuffix(_MARK_ENDING) for name in names if name.endswith(_MARK_ENDING)}

@@ -1,6 +1,7 @@
 """The `ASSAY_*` environment variables. With none set, everything runs on this machine."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,10 @@ from assay_shared.errors import InputError
 from assay_shared.extras import require
 
 DEFAULT_LEASE_SECONDS = 60
+
+_REDIS_URL = re.compile(
+    r"rediss?://([^/?#\[\]]*@)?([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/\d*)?(\?[^#]*)?"
+)
 
 
 class Settings(BaseSettings):
@@ -41,8 +46,11 @@ class Settings(BaseSettings):
                 "`make fleet` starts one on this machine."
             )
         url = self.broker_url.get_secret_value()
-        if not url.startswith(("redis://", "rediss://")):
-            raise InputError("ASSAY_BROKER_URL must look like redis://:password@host:6379/0.")
+        if not _REDIS_URL.fullmatch(url):  # A parser's own error would quote the password.
+            raise InputError(
+                "ASSAY_BROKER_URL must look like redis://:password@host:6379/0, with any of "
+                "/ ? # @ [ ] in the password percent-encoded."
+            )
         return url
 
     def cores(self) -> int:

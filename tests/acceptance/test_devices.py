@@ -44,11 +44,11 @@ def plan(tmp_path, monkeypatch):
             patch.setattr(Planner, "__init__", record)
             submit(tmp_path, device="cpu", **keys)
 
-        def again(stage, device, gpus):
+        def again(stage, device, gpus, earlier=()):
             run = SimpleNamespace(
                 plan=histories[-1].run.plan | {"device": device}, gpus=gpus, on_fleet=True
             )
-            history = replace(histories[-1], run=run)
+            history = replace(histories[-1], run=run, earlier=earlier)
             return STUDY.pack(history, merge_identical(STUDY.stages[stage](history)))
 
         return again
@@ -93,8 +93,12 @@ def test_bag_is_packed_for_each_gpu_and_under_auto_only_if_that_is_faster(plan, 
     assert served[0] == served[1]
 
     assert not on_gpus(again("fit", "auto", 1))
+    packed_before = [SimpleNamespace(kind="FitBags")]
+    assert on_gpus(again("fit", "auto", 1, packed_before))  # A resumed run keeps its engine.
     monkeypatch.setattr(packing, "_SECONDS_PER_CHARACTER", 1e-4)  # As if each fit took a minute.
     assert len(on_gpus(again("fit", "auto", 1))) == 1
+    single_before = [SimpleNamespace(kind="Fit", inputs=single[0].work.model_dump())]
+    assert not on_gpus(again("fit", "auto", 1, single_before))
     monkeypatch.setattr(packing, "_MOST_BYTES", 1)
     assert len(on_gpus(again("fit", "gpu", 1))) == sum(sizes)
 

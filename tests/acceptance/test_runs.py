@@ -80,6 +80,14 @@ def test_resuming_retries_what_failed_and_keeps_the_rest(tmp_path):
     assert "Not today." in moody[0]["error"]
 
 
+def test_resuming_does_not_mix_two_versions_of_a_plug_in(tmp_path):
+    (tmp_path / "fail").touch()
+    submit(tmp_path, **MOODY)
+    (tmp_path / "steps.py").write_text("def moody(rows): return rows")
+    assert "Submit the suite again" in assay.resume("last").results.failures[0].error
+    assert submit(tmp_path, **MOODY).ok
+
+
 def test_a_suite_may_ask_for_retries(tmp_path):
     (tmp_path / "fail once").touch()
     assert submit(tmp_path, **MOODY, retries=1, backoff_seconds=0).ok

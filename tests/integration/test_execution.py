@@ -25,7 +25,7 @@ from assay_workers.context import IncompleteError, Wait
 from assay_workers.data.local import read_local
 from assay_workers.execution import reporting
 from assay_workers.execution.advance import advance
-from assay_workers.execution.run_unit import OtherCodeError, Slot, run_unit
+from assay_workers.execution.run_unit import RefusedError, Slot, run_unit
 from assay_workers.execution.site import Site
 from assay_workers.studies.cleaning.clean import Clean
 from assay_workers.studies.cleaning.fit import Fit
@@ -59,8 +59,8 @@ class Steps:
         advance(self.site, "r", lambda _, messages: sent.extend(one.unit_id for one in messages))
         return sent
 
-    def claim(self, unit_id):
-        return self.do(leases.claim, unit_id, "worker/0")
+    def claim(self, unit_id, task=None):
+        return self.do(leases.claim, unit_id, "worker/0", task)
 
     def run(self, unit_id):
         return run_unit(self.site, unit_id, SLOT)
@@ -157,12 +157,24 @@ def test_a_renewed_lease_is_not_taken_away(steps):
     assert steps.due() == []
 
 
-def test_only_the_worker_that_holds_a_lease_can_give_it_up(steps):
-    unit = steps.claim(*steps.due())
-    steps.do(leases.expire, unit.id, "w_rker/")
+def test_the_death_of_a_process_ends_its_own_lease_and_no_later_one(steps):
+    unit = steps.claim(*steps.due(), "first")
+    steps.do(leases.expire, unit.id, "first")
+    steps.claim(*steps.due(), "second")
+    steps.do(leases.expire, unit.id, "first")
     assert steps.due() == []
-    steps.do(leases.expire, unit.id, "worker/")
-    assert steps.due() == [unit.id]
+
+
+def test_a_large_stage_is_sent_a_part_at_a_time(steps, monkeypatch):
+    monkeypatch.setattr(leases, "MAX_QUEUED", 3)
+    steps.run(*steps.due())
+    first, *others = steps.due()
+    assert (len(others), steps.due()) == (2, [])
+    steps.run(first)
+    others += steps.due()
+    assert len(others) == 3
+    list(map(steps.run, others))
+    assert (steps.finish(), steps.stored) == ("completed", COMPLETE)
 
 
 def test_a_worker_that_froze_in_a_transaction_loses_its_locks(postgres):
@@ -270,11 +282,18 @@ def test_a_report_that_cannot_be_built_ends_the_run_until_it_is_resumed(steps, m
 def test_a_worker_on_other_code_leaves_the_unit_for_another(steps):
     [unit_id], code = steps.due(), steps.row.code
     steps.set(code="newer")
-    with pytest.raises(OtherCodeError):
+    with pytest.raises(RefusedError):
         steps.run(unit_id)
     assert steps.outcomes("prepare") == []
     steps.set(code=code)
     assert steps.run(unit_id) == "done"
+
+
+def test_a_worker_with_another_store_leaves_the_unit_for_another(steps, tmp_path):
+    [unit_id], ours = steps.due(), replace(steps.site, is_fleet=True)
+    with pytest.raises(RefusedError, match="ASSAY_ARTIFACTS_URL"):
+        run_unit(replace(ours, store=ArtifactStore(str(tmp_path / "other"))), unit_id, SLOT)
+    assert run_unit(ours, unit_id, SLOT) == "done"
 
 
 def test_failing_fast_skips_all_that_is_left(steps, monkeypatch):

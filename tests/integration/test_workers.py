@@ -4,12 +4,17 @@ import json
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from assay.fleet.worker import gpu_groups
 from assay_shared.errors import InputError
+from assay_shared.settings import Settings
 from assay_workers.devices import Gpu
+from assay_workers.execution import health
+from assay_workers.execution.run_unit import Slot
 from tests.rig import Rig, start, wait_for
 from tests.suites import ROOT, command, install_cleaner, records, write_suite
 
@@ -82,20 +87,23 @@ def test_a_run_waits_aloud_for_a_worker_on_its_own_code(rig, tmp_path):
     assert rig.command("worker", "--check", cwd=".").returncode == 0
 
     lines = [json.loads(line) for line in rig.log("same").splitlines() if line.startswith("{")]
-    ended = [line for line in lines if line.get("state") == "done"]
+    ended = [line for line in lines if line.get("outcome") == "done"]
     assert {line["run_id"] for line in ended} == {standing["run_id"]}
     assert {line["unit_id"] for line in ended} >= {
         one["unit_id"] for one in standing["attempts"][:-1]
     }
 
 
-def test_the_doctor_finds_a_worker_with_a_store_of_its_own(rig, tmp_path):
+def test_a_worker_with_a_store_of_its_own_is_found_and_spoils_nothing(rig, tmp_path):
     def grades():
         return {one["subject"].split("@")[0]: one["grade"] for one in printed(rig, "doctor")}
 
     assert grades()["cpu queue"] == "problem"
-    rig.start_worker("right")
     rig.start_worker("wrong", ASSAY_ARTIFACTS_URL=str(tmp_path))
+    run_id = detach(rig, write_suite(tmp_path))
+    wait_for(lambda: "its store" in str(printed(rig, "status")["problems"]), "a notice")
+    rig.start_worker("right")
+    assert wait_for_end(rig, run_id) == "completed"
     assert grades() == {
         **dict.fromkeys(("broker", "database", "store", "cpu queue"), "ok"),
         **dict.fromkeys(("gpu queue", "audit queue"), "note"),
@@ -143,3 +151,23 @@ def test_each_group_of_gpus_has_a_process_and_they_work_side_by_side(rig, tmp_pa
 def test_gpus_that_would_be_left_over_are_an_error():
     with pytest.raises(InputError, match="3 visible GPUs do not make groups of 2"):
         gpu_groups([Gpu(id, "Card") for id in "012"], 2)
+
+
+def test_a_process_rests_while_services_fail_it_and_is_replaced_after_failing_on_a_gpu(monkeypatch):
+    events, own = [], health.Health()
+    monkeypatch.setattr(health, "time", SimpleNamespace(sleep=events.append))
+    slot = Slot("any", free=lambda: events.append("replaced"))
+    for outcome in ("failed", *["unavailable"] * 3, None, "done", "unavailable"):
+        own.note(outcome, slot, lease_seconds=10)
+    own.note("failed", replace(slot, devices=("cuda:0",)), lease_seconds=10)
+    assert events == [10, 20, "replaced"]
+
+
+@pytest.mark.parametrize(
+    "address", [":hunter2#x@127.0.0.1:1", ":hunter2/x@127.0.0.1:1", "[::1]:1/a"]
+)
+def test_a_broker_address_that_cannot_be_parsed_is_not_repeated(address):
+    settings = Settings(broker_url=f"redis://{address}", database_url="sqlite://")
+    with pytest.raises(InputError, match="percent-encoded") as refusal:
+        settings.broker()
+    assert "hunter2" not in str(refusal.value)

@@ -1,6 +1,7 @@
 """The GPUs that this process may use, and how work shares them."""
 
 import gc
+import logging
 import os
 import shutil
 import threading
@@ -15,6 +16,7 @@ from assay_shared.errors import AssayError
 
 Result = TypeVar("Result")
 
+_log = logging.getLogger(__name__)
 _locks: dict[str, "threading.RLock"] = {}
 
 
@@ -34,7 +36,11 @@ def visible_gpus() -> list[Gpu]:
 
     count, listed = torch.cuda.device_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
     ids = listed.split(",")[:count] if listed else map(str, range(count))
-    return [Gpu(id.strip(), torch.cuda.get_device_name(n)) for n, id in enumerate(ids)]
+    try:
+        return [Gpu(id.strip(), torch.cuda.get_device_name(n)) for n, id in enumerate(ids)]
+    except RuntimeError as error:  # A card is counted even if its driver is too old for torch.
+        _log.warning("The GPUs are not used, since torch cannot start CUDA: %s", error)
+        return []
 
 
 def hardware(devices: Sequence[str]) -> str:

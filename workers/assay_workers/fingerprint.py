@@ -32,9 +32,13 @@ def versions() -> dict[str, str]:
 @cache
 def package_code(name: str) -> str:
     """A hash of the files of a top-level package or module, its data included."""
+    return files_hash(name, "*")
+
+
+def files_hash(name: str, pattern: str) -> str:
     module = import_module(name)
     folders = [Path(folder) for folder in getattr(module, "__path__", [])]
-    files = [path for folder in folders for path in folder.rglob("*")] or [
+    files = [path for folder in folders for path in folder.rglob(pattern)] or [
         Path(str(module.__file__))
     ]
     content = hashlib.sha256()

@@ -39,6 +39,10 @@ class Plugin:
     def name(self) -> str:
         return self.choice.name
 
+    @property
+    def package(self) -> str:
+        return self.function.__module__.partition(".")[0]
+
     def __call__(self, *given: object, **offered: object) -> Any:
         """Call the function with its options, and with what it asks for of `offered`."""
         wanted = {name: value for name, value in offered.items() if self.takes(name)}

@@ -52,6 +52,7 @@ def start_postgres(processes: Processes, folder: Path, password: str) -> str:
     if not data.exists():
         _create_cluster(data, password, as_owner)
     options = ["-D", str(data), "-h", LOOPBACK, "-p", str(port), "-k", ""]
+    options += ["-N", str(100 + 2 * (os.cpu_count() or 1))]  # Each core's process has connections.
     processes.start("postgres", [find_binary("postgres"), *options], **as_owner)
     is_ready = [
         str(find_binary("pg_isready")),

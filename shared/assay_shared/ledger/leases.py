@@ -9,11 +9,14 @@ from sqlalchemy import Update, bindparam, func, insert, or_, update
 from sqlmodel import col, select
 
 from assay_shared.ledger.ledger import Transaction, storable
-from assay_shared.ledger.tables import Attempt, AttemptOutcome, Pool, Run, Unit, UnitState
+from assay_shared.ledger.runs import ON_FLEET
+from assay_shared.ledger.tables import Attempt, AttemptOutcome, Pool, Unit, UnitState
 from assay_shared.records import Record
 from assay_shared.suite import Policy
 
 MAX_FAULTS = 5
+MAX_QUEUED = 10_000
+"""Of a run's units, in one pool. The rest follow as these go, so other runs wait for no more."""
 
 _LONGEST_BACKOFF = timedelta(hours=1)
 _LOST = "Its worker was lost. If that keeps happening, the unit may need more memory."
@@ -58,19 +61,26 @@ def take_due(ledger: Transaction, run_id: str) -> list[Message]:
     expired = select(Unit).where(ours, Unit.state == "running", past_deadline)
     for unit in ledger.session.exec(expired.with_for_update(skip_locked=True)).all():
         end(ledger, unit, Ending("lost", _LOST))
-    unsent = (col(Unit.state) == "pending") & col(Unit.sent_at).is_(None)
-    due = update(Unit).where(ours, unsent | (col(Unit.state) == "waiting") & past_deadline)
-    sent = due.values(state="pending", sent_at=ledger.now, deadline=None).returning(
-        col(Unit.id), col(Unit.name), col(Unit.stage), col(Unit.pool)
-    )
-    return sorted(Message(*row) for row in ledger.execute(sent))
+    is_pending = col(Unit.state) == "pending"
+    queued = is_pending & col(Unit.sent_at).is_not(None)
+    due = is_pending & col(Unit.sent_at).is_(None) | (col(Unit.state) == "waiting") & past_deadline
+    counts = select(Unit.pool, func.count().filter(queued), func.count().filter(due)).where(ours)
+    messages = []
+    for pool, in_queue, to_send in ledger.execute(counts.group_by(Unit.pool)).all():
+        if to_send and in_queue < MAX_QUEUED:
+            first = select(Unit.id).where(ours, Unit.pool == pool, due).order_by(Unit.id)
+            taken = update(Unit).where(col(Unit.id).in_(first.limit(MAX_QUEUED - in_queue)), due)
+            sent = taken.values(state="pending", sent_at=ledger.now, deadline=None).returning(
+                col(Unit.id), col(Unit.name), col(Unit.stage), col(Unit.pool)
+            )
+            messages += [Message(*row) for row in ledger.execute(sent)]
+    return sorted(messages)
 
 
 def unsend_lost(ledger: Transaction, run_id: str, empty_queues: Collection[Pool]) -> None:
     """A queue is served in order, so a unit that its front has long passed lost its message."""
-    live_runs = select(Run.id).where(col(Run.status).is_(None), col(Run.on_fleet))
     latest = select(Unit.pool, func.max(Unit.sent_at)).where(
-        col(Unit.run_id).in_(live_runs), Unit.state == "running"
+        col(Unit.run_id).in_(ON_FLEET), Unit.state == "running"
     )
     fronts = dict(ledger.session.exec(latest.group_by(Unit.pool)).all())
     fronts |= dict.fromkeys(empty_queues, ledger.now)
@@ -84,7 +94,7 @@ def unsend_lost(ledger: Transaction, run_id: str, empty_queues: Collection[Pool]
         ledger.execute(pending.where(or_(*passed)).values(sent_at=None))
 
 
-def claim(ledger: Transaction, unit_id: str, worker: str) -> Unit | None:
+def claim(ledger: Transaction, unit_id: str, worker: str, task: str | None = None) -> Unit | None:
     """Start a new attempt, if the unit is still to be had."""
     row = ledger.execute(_CLAIM, {"unit": unit_id, "until": ledger.now + ledger.lease}).first()
     if row is None:
@@ -92,7 +102,7 @@ def claim(ledger: Transaction, unit_id: str, worker: str) -> Unit | None:
     unit = Unit(**row._mapping)
     attempt = {"unit_id": unit.id, "number": unit.attempt, "run_id": unit.run_id}
     times = {"sent_at": unit.sent_at, "started_at": ledger.now}
-    ledger.execute(_NEW_ATTEMPT, {**attempt, **times, "worker": worker})
+    ledger.execute(_NEW_ATTEMPT, {**attempt, **times, "worker": worker, "task": task})
     return unit
 
 
@@ -101,17 +111,15 @@ def renew(ledger: Transaction, unit: Unit) -> bool:
     return _change(ledger, _IF_HELD, unit, deadline=ledger.now + ledger.lease)
 
 
-def expire(ledger: Transaction, unit_id: str, worker: str) -> None:
-    """End a lease early, because the worker that held it saw one of its processes die."""
-    held = select(Attempt.number).where(
-        Attempt.unit_id == unit_id, col(Attempt.worker).startswith(worker, autoescape=True)
-    )
+def expire(ledger: Transaction, unit_id: str, task: str) -> None:
+    """End a lease early, because the process that ran this task was seen to die."""
+    held = select(Attempt.number).where(Attempt.unit_id == unit_id, Attempt.task == task)
     running = update(Unit).where(col(Unit.id) == unit_id, col(Unit.state) == "running")
     ledger.execute(running.where(col(Unit.attempt).in_(held)).values(deadline=ledger.now))
 
 
-def end(ledger: Transaction, unit: Unit, ending: Ending) -> UnitState | None:
-    """Store how an attempt ended, and return the unit's new state; None if the lease was gone."""
+def end(ledger: Transaction, unit: Unit, ending: Ending) -> bool:
+    """Store how an attempt ended, and say so, unless its lease is gone."""
     error = ending.error and storable(ending.error)
     failures = unit.failures + (ending.outcome == "failed")
     faults = unit.faults + (ending.outcome in ("lost", "unavailable"))
@@ -122,11 +130,11 @@ def end(ledger: Transaction, unit: Unit, ending: Ending) -> UnitState | None:
     deadline = None if delay is None else ledger.now + delay
     counts = {"failures": failures, "faults": faults}
     if not _change(ledger, _IF_HELD, unit, state=state, error=error, deadline=deadline, **counts):
-        return None
+        return False
     _change(ledger, _ATTEMPT, unit, outcome=ending.outcome, error=error, ended_at=ledger.now)
     if state != "waiting":
         ledger.write(unit.run_id, ending.records, unit.id)
-    return state
+    return True
 
 
 def _delay(ledger: Transaction, unit: Unit, ending: Ending) -> timedelta | None:

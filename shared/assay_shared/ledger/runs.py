@@ -11,6 +11,8 @@ from assay_shared.ledger.ledger import WITHOUT_PLAN, Transaction
 from assay_shared.ledger.tables import REPORT_STAGE, UNFINISHED, Attempt, Run, StoredRecord, Unit
 
 LAST = "last"
+ON_FLEET = select(Run.id).where(col(Run.status).is_(None), col(Run.on_fleet))
+"""The runs that a fleet has yet to end."""
 
 
 def latest(ledger: Transaction, limit: int, *conditions: ColumnElement[bool]) -> Sequence[Run]:
@@ -40,9 +42,7 @@ def find(ledger: Transaction, name: str) -> str:
 
 def take_unreconciled(ledger: Transaction, code: str, interval: timedelta) -> Sequence[str]:
     """However many workers ask, each of a fleet's runs goes to one of them in an interval."""
-    stale = select(Run.id).where(
-        col(Run.status).is_(None),
-        col(Run.on_fleet),
+    stale = ON_FLEET.where(
         Run.code == code,
         col(Run.reconciled_at).is_(None) | (col(Run.reconciled_at) <= ledger.now - interval),
     )

@@ -91,6 +91,8 @@ class Attempt(Table, table=True):
     number: int = Field(primary_key=True)
     run_id: str = Field(foreign_key="runs.id", index=True)
     worker: str
+    task: str | None = None
+    """Its id in Celery and Flower."""
     sent_at: datetime | None = None
     started_at: datetime
     ended_at: datetime | None = None
@@ -139,4 +141,9 @@ class Worker(Table, table=True):
     gpus: list[str] = Field(sa_type=JSON)
     code: str
     versions: dict[str, str] = Field(sa_type=JSON)
+    blind_to: list[str] = Field(default_factory=list, sa_type=JSON)
+    """The runs whose artifact store it cannot see."""
     seen_at: datetime | None = None
+
+    def can_take(self, run_id: str, code: str) -> bool:
+        return self.code == code and run_id not in self.blind_to

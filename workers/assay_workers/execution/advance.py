@@ -9,6 +9,7 @@ from assay_shared.ledger.tables import REPORT_STAGE, UNFINISHED, Run
 from assay_shared.results import FAILED_FAST
 from assay_shared.suite import Policy
 from assay_workers.execution.reporting import add_report_unit, end_run
+from assay_workers.execution.run_unit import Slot, run_unit
 from assay_workers.execution.site import Site
 from assay_workers.execution.staging import next_stage, start_next_stage
 from assay_workers.fingerprint import SOURCE
@@ -17,15 +18,20 @@ Send = Callable[[str, Sequence[Message]], None]
 """Has a run's units executed, and `advance` called when they have been."""
 
 
-def advance(site: Site, run_id: str, send: Send) -> None:
-    """Send what is due, and start each next stage whose turn has come. The last is the report."""
+def advance(site: Site, run_id: str, send: Send, slot: Slot | None = None) -> None:
+    """Send what is due, and start each next stage whose turn has come.
+
+    The last is the report. A caller that brings a slot builds it there, instead of sending it.
+    """
     while True:
         with site.ledger.transaction() as ledger:
             run = ledger.run(run_id, lock=True, plan=False)
             if run.status or run.code != SOURCE:
                 return
             due, stage_is_over = _review(ledger, run)
-        if due:
+        if slot and [message.stage for message in due] == [REPORT_STAGE]:
+            run_unit(site, due[0].unit_id, slot)
+        elif due:
             send(run_id, due)
         if not stage_is_over:
             return

@@ -7,8 +7,9 @@ import logging
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache, partial
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cache
 from typing import get_args
 
 from billiard.process import current_process
@@ -19,13 +20,14 @@ from redis import RedisError
 from assay_shared.errors import InputError, ServiceError
 from assay_shared.ledger.leases import Message
 from assay_shared.ledger.presence import live_workers
-from assay_shared.ledger.tables import REPORT_STAGE, Pool
+from assay_shared.ledger.tables import Pool
 from assay_shared.settings import Settings
 from assay_workers.context import CPU
 from assay_workers.execution.advance import advance
 from assay_workers.execution.endings import ids
+from assay_workers.execution.health import Health
 from assay_workers.execution.logs import log_as_json
-from assay_workers.execution.run_unit import OtherCodeError, Slot, run_unit
+from assay_workers.execution.run_unit import RefusedError, Slot, run_unit
 from assay_workers.execution.site import Site
 
 GPU_GROUPS = "_ASSAY_GPU_GROUPS"
@@ -62,6 +64,7 @@ app.conf.update(
 signals.setup_logging.connect(log_as_json)
 
 _log = logging.getLogger(__name__)
+_health = Health()
 
 
 @cache
@@ -71,21 +74,26 @@ def site() -> Site:
 
 @app.task(name="assay.unit", bind=True, max_retries=None)  # type: ignore[untyped-decorator]
 def unit_task(task: Task, unit_id: str) -> str | None:
+    slot = replace(_slot(task.request.hostname), task=task.request.id)
     try:
-        return run_unit(site(), unit_id, _slot(task.request.hostname))
-    except OtherCodeError as refusal:
+        outcome = run_unit(site(), unit_id, slot)
+    except RefusedError as refusal:
         _log.warning("%s", refusal, extra=ids(refusal.unit))
         if _another_can_take(refusal):
             time.sleep(_REFUSAL_SECONDS)
             raise task.retry(countdown=0) from None
     except ServiceError as error:
         _log.warning("%s", error, extra={"unit_id": unit_id})
+    else:
+        _health.note(outcome, slot, site().ledger.lease_seconds)
+        return outcome
     return None
 
 
 @app.task(name="assay.advance", bind=True, ignore_result=True)  # type: ignore[untyped-decorator]
 def advance_task(task: Task, run_id: str) -> None:
-    advance(site(), run_id, partial(_send_or_report, _slot(task.request.hostname)))
+    with suppress(RefusedError):  # Of the report, which the timer then sends to the others.
+        advance(site(), run_id, send, _slot(task.request.hostname))
 
 
 def send(run_id: str, messages: Sequence[Message]) -> None:
@@ -123,18 +131,10 @@ def _slot(worker: str) -> Slot:
     return Slot(f"{worker}/{index}", devices, free=lambda: os._exit(1))
 
 
-def _send_or_report(slot: Slot, run_id: str, messages: Sequence[Message]) -> None:
-    """The last callback builds the report itself."""
-    if [one.stage for one in messages] == [REPORT_STAGE]:
-        run_unit(site(), messages[0].unit_id, slot)
-    else:
-        send(run_id, messages)
-
-
-def _another_can_take(refusal: OtherCodeError) -> bool:
+def _another_can_take(refusal: RefusedError) -> bool:
     with site().ledger.transaction() as ledger:
-        workers = live_workers(ledger)
-    return (refusal.unit.pool, refusal.code) in {(one.pool, one.code) for one in workers}
+        workers = [one for one in live_workers(ledger) if one.pool == refusal.unit.pool]
+    return any(one.can_take(refusal.unit.run_id, refusal.code) for one in workers)
 
 
 @contextmanager

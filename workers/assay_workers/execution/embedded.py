@@ -1,7 +1,5 @@
 """Running on this machine's cores and GPUs. The kernels release the GIL, so threads are enough."""
 
-import os
-import socket
 import threading
 import time
 from collections.abc import Generator, Sequence
@@ -10,7 +8,7 @@ from queue import Empty, SimpleQueue
 
 from assay_shared.ledger import runs
 from assay_shared.ledger.leases import Message
-from assay_shared.ledger.tables import REPORT_STAGE, Pool, UnitState
+from assay_shared.ledger.tables import REPORT_STAGE, Pool
 from assay_workers.context import AUDITS_AT_ONCE, CPU
 from assay_workers.devices import visible_gpus
 from assay_workers.execution.advance import advance
@@ -30,15 +28,11 @@ def drive(site: Site, run_id: str, cores: int) -> Generator[None, None, None]:
     try:
         while True:
             start = time.monotonic()
-            advance(site, run_id, threads.send)
+            advance(site, run_id, threads.send, Slot.local(REPORT_STAGE))
             yield
             threads.wait(pause_after(start, _TICK_SECONDS))
     finally:
         threads.stop()
-
-
-def local_slot(name: str, devices: tuple[str, ...] = CPU) -> Slot:
-    return Slot(f"{socket.gethostname()}:{os.getpid()}/{name}", devices)
 
 
 class _Threads:
@@ -47,14 +41,11 @@ class _Threads:
     def __init__(self, site: Site, cores: int) -> None:
         self._site, self._cores, self._own = site, cores, threading.local()
         self._pools: dict[Pool, ThreadPoolExecutor] = {}
-        self._sent: dict[Future[UnitState | None], threading.Event] = {}
-        self._ended: SimpleQueue[Future[UnitState | None]] = SimpleQueue()
+        self._sent: dict[Future[object], threading.Event] = {}
+        self._ended: SimpleQueue[Future[object]] = SimpleQueue()
 
     def send(self, _: str, messages: Sequence[Message]) -> None:
         for message in messages:
-            if message.stage == REPORT_STAGE:  # The threads may be busy with abandoned work.
-                run_unit(self._site, message.unit_id, local_slot(REPORT_STAGE))
-                continue
             abandoned = threading.Event()
             if message.pool not in self._pools:
                 self._pools[message.pool] = self._executor(message.pool)
@@ -63,7 +54,7 @@ class _Threads:
             future.add_done_callback(self._ended.put)
 
     def wait(self, seconds: float) -> None:
-        """Until all that was sent has ended or one unit has failed."""
+        """Until all that was sent has ended, or for so long."""
         until = time.monotonic() + seconds
         while (left := until - time.monotonic()) > 0:
             try:
@@ -71,7 +62,8 @@ class _Threads:
             except Empty:
                 return
             del self._sent[future]
-            if future.result() == "failed" or not self._sent:
+            future.result()
+            if not self._sent:
                 return
 
     def stop(self) -> None:
@@ -86,10 +78,10 @@ class _Threads:
         devices = [CPU] * (AUDITS_AT_ONCE if pool == "audit" else self._cores)
         if pool == "gpu":
             devices = [(f"cuda:{number}",) for number, _ in enumerate(visible_gpus())] or [CPU]
-        slots = iter([local_slot(f"{pool}-{n}", own) for n, own in enumerate(devices)])
+        slots = iter([Slot.local(f"{pool}-{n}", own) for n, own in enumerate(devices)])
         return ThreadPoolExecutor(
             len(devices), "assay", initializer=lambda: setattr(self._own, "slot", next(slots))
         )
 
-    def _run(self, unit_id: str, abandoned: threading.Event) -> UnitState | None:
+    def _run(self, unit_id: str, abandoned: threading.Event) -> object:
         return run_unit(self._site, unit_id, self._own.slot, abandoned)

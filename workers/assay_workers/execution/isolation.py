@@ -69,6 +69,8 @@ def _serve(reply: int) -> None:
     work, (store, *ledger), unit, policy, devices = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_die_with_parent, daemon=True).start()
     try:
+        for family, recipe in work.recipes():
+            recipe.require_unchanged(family)
         context = Context(ArtifactStore(store), Ledger(*ledger), unit, policy, devices)
         ending = Ending("done", records=work.run(context))
     except Exception as error:

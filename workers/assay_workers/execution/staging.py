@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from sqlalchemy import insert
 
@@ -28,9 +29,9 @@ def start_next_stage(site: Site, run: Run) -> None:
     stage, failure = next_stage(run), None
     units: list[Row] = []
     if stage != REPORT_STAGE:
-        history = read_history(site, run.id)
         with site.ledger.transaction() as ledger:
             earlier = ledger.units(run.id, stage=stage)
+        history = replace(read_history(site, run.id), earlier=earlier)
         try:
             unserved = _unserved(study(run.study).stages[stage](history), earlier)
             planned = study(run.study).pack(history, merge_identical(unserved))

@@ -24,10 +24,11 @@ _log = logging.getLogger(__name__)
 def upkeep(worker: Worker) -> Iterator[None]:
     """In the worker's main process, which no unit keeps busy."""
     ledger, announce = site().ledger, partial(_announce, worker)
-    signals.task_failure.connect(partial(_on_failure, worker), weak=False)
+    look = partial(_look_at_store, worker)
+    signals.task_failure.connect(_on_failure)
     announce()
     try:
-        with repeating(announce, ledger), repeating(reconcile, ledger):
+        with repeating(announce, ledger), repeating(reconcile, ledger), repeating(look, ledger):
             yield
     finally:
         with suppress(ServiceError), ledger.transaction() as transaction:
@@ -63,9 +64,16 @@ def _announce(worker: Worker) -> None:
         presence.announce(ledger, worker)
 
 
+def _look_at_store(worker: Worker) -> None:
+    """On a thread of its own, since a store that is down takes long to say so."""
+    with site().ledger.transaction() as ledger:
+        run_ids = ledger.execute(runs.ON_FLEET).scalars().all()
+    worker.blind_to = [run_id for run_id in run_ids if not site().sees(run_id)]
+
+
 def _on_failure(
-    worker: Worker, sender: object, exception: Exception, args: list[str], **_: object
+    sender: object, task_id: str, exception: Exception, args: list[str], **_: object
 ) -> None:
     if sender == unit_task and isinstance(exception, WorkerLostError):
         with suppress(ServiceError), site().ledger.transaction() as ledger:
-            leases.expire(ledger, args[0], f"{worker.name}/")
+            leases.expire(ledger, args[0], task_id)

@@ -3,10 +3,12 @@
 import os
 import uuid
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from assay_shared.choice import Choice
+from assay_shared.errors import InputError
 from assay_shared.validation import Model
+from assay_workers.fingerprint import files_hash
 from assay_workers.plugins import DEVICE_PARAMETERS, Family, Plugin
 
 
@@ -16,6 +18,8 @@ class Recipe(Model):
     """Those of its family's offers that some step needs, such as `seed`."""
     nonce: str | None
     """Set when it depends on loose files. They can change unseen, so no other run may reuse it."""
+    sources: dict[str, str] = Field(default_factory=dict)
+    """A hash of the Python files of each package, other than Assay, that its steps come from."""
 
     @classmethod
     def of(cls, family: Family, choice: Choice) -> "Recipe":
@@ -27,7 +31,20 @@ class Recipe(Model):
         imported = any(plugin.origin == "import_path" for plugin in plugins)
         loose = imported or any(map(_names_a_file, options))
         asked = [name for name in sorted(family.offered) if any(p.needs(name) for p in plugins)]
-        return cls(steps=steps, asks_for=asked, nonce=uuid.uuid4().hex if loose else None)
+        nonce = uuid.uuid4().hex if loose else None
+        packages = {plugin.package for plugin in plugins if plugin.origin != "built_in"}
+        sources = {name: files_hash(name, "*.py") for name in sorted(packages)}
+        return cls(steps=steps, asks_for=asked, nonce=nonce, sources=sources)
+
+    def require_unchanged(self, family: Family) -> None:
+        """Or some of a run's results would come from one version, and some from another."""
+        for plugin in self.plugins(family):
+            planned = self.sources.get(plugin.package)
+            if planned and planned != files_hash(plugin.package, "*.py"):
+                raise InputError(
+                    f"{plugin.package} is not as it was when the run was submitted. Submit the "
+                    "suite again; on a fleet, first install the same version everywhere."
+                )
 
     @property
     def can_use_gpu(self) -> bool:

@@ -46,17 +46,17 @@ class Work(Model):
     def job(self) -> str:
         return digest(type(self).__name__, self.model_dump(mode="json", exclude={"serves"}))
 
+    def key(self) -> str:
+        """What the result of this job, on this code, is stored under."""
+        plugins = [plugin for family, recipe in self.recipes() for plugin in recipe.plugins(family)]
+        installed = [package_code(one.package) for one in plugins if one.origin == "entry_point"]
+        return digest(self.job(), SOURCE, versions(), installed)
+
     def once(
         self, store: ArtifactStore, kind: type[Result], compute: Callable[[], Result]
     ) -> tuple[Result, bool]:
-        """The stored result of this job on this code, or a new one; and whether it was reused."""
-        plugins = [plugin for family, recipe in self.recipes() for plugin in recipe.plugins(family)]
-        installed = [
-            package_code(plugin.function.__module__.partition(".")[0])
-            for plugin in plugins
-            if plugin.origin == "entry_point"
-        ]
-        return store.remember(digest(self.job(), SOURCE, versions(), installed), kind, compute)
+        """The stored result or a new one, and whether it was reused."""
+        return store.remember(self.key(), kind, compute)
 
 
 class Skipped(NamedTuple):
@@ -89,6 +89,8 @@ class History:
     failures: Sequence[Unit]
     unfinished: Sequence[Unit] = ()
     """There are some only for a report that is written while audits are waiting."""
+    earlier: Sequence[Unit] = ()
+    """The units that the stage being planned has from before the run was resumed."""
 
     def of(self, kind: type[Kind]) -> list[Kind]:
         return [record for record in self.records if isinstance(record, kind)]

@@ -30,26 +30,13 @@ class FitBags(Work):
     def run(self, context: Context) -> list[FitRecord]:
         store, device = context.store, context.devices[0]
         fits = [fit.on(device) for fit in self.fits]
-        new = _train([fit for fit in fits if not _is_stored(fit, store)], store, device)
+        missing = [fit for fit in fits if store.recall(fit.key(), FitScores) is None]
+        new = _train(missing, store, device)
         return [
             record
             for fit in fits
             for record in fit.records(*fit.once(store, FitScores, partial(new.pop, fit.job())))
         ]
-
-
-class _NotStoredError(Exception):
-    pass
-
-
-def _is_stored(fit: Fit, store: ArtifactStore) -> bool:
-    def refuse() -> FitScores:
-        raise _NotStoredError
-
-    try:
-        return fit.once(store, FitScores, refuse)[1]
-    except _NotStoredError:
-        return False
 
 
 def _arguments(fit: Fit) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from math import ceil
 from typing import Any, NamedTuple
 
 from assay_shared.records.cleaning import DatasetRecord, HygieneRecord
+from assay_shared.suite import Device
 from assay_workers.studies.cleaning.fit import Fit
 from assay_workers.studies.cleaning.fit_bags import FitBags
 from assay_workers.studies.cleaning.placed import usable_gpus
@@ -37,11 +38,11 @@ def pack_bags(history: History, planned: list[Planned]) -> list[Planned]:
     bags = {
         place: work
         for place, (_, work) in enumerate(planned)
-        if isinstance(work, Fit) and work.probe.steps[0].name == "bag"
+        if isinstance(work, Fit) and _is_bag(work)
     }
     if not bags:
         return planned
-    device = Plan.model_validate(history.run.plan).device
+    device = _chosen_earlier(history) or Plan.model_validate(history.run.plan).device
     groups = _by_dataset(history, list(bags.values()))
     on_cpus = sum(one.core_seconds for alike in groups for one in alike) / _CORES_PER_GPU
     if device == "auto" and on_cpus < _GPU_START_SECONDS:
@@ -53,6 +54,19 @@ def pack_bags(history: History, planned: list[Planned]) -> list[Planned]:
         return planned
     units = [_unit(pack, f"{place + 1}/{len(packs)}") for place, pack in enumerate(packs)]
     return units + [one for place, one in enumerate(planned) if place not in bags]
+
+
+def _chosen_earlier(history: History) -> Device | None:
+    for unit in history.earlier:
+        if unit.kind == FitBags.__name__:
+            return "gpu"
+        if unit.kind == Fit.__name__ and _is_bag(Fit.model_validate(unit.inputs)):
+            return "cpu"
+    return None
+
+
+def _is_bag(fit: Fit) -> bool:
+    return fit.probe.steps[0].name == "bag"
 
 
 def _by_dataset(history: History, fits: list[Fit]) -> list[list[_Sized]]:

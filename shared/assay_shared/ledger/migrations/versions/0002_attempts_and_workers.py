@@ -26,6 +26,7 @@ def upgrade() -> None:
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("run_id", sa.String(), nullable=False),
         sa.Column("worker", sa.String(), nullable=False),
+        sa.Column("task", sa.String()),
         sa.Column("sent_at", time),
         sa.Column("started_at", time, nullable=False),
         sa.Column("ended_at", time),
@@ -46,6 +47,7 @@ def upgrade() -> None:
         sa.Column("gpus", sa.JSON(), nullable=False),
         sa.Column("code", sa.String(), nullable=False),
         sa.Column("versions", sa.JSON(), nullable=False),
+        sa.Column("blind_to", sa.JSON(), nullable=False),
         sa.Column("seen_at", time),
         sa.PrimaryKeyConstraint("name", name="pk_workers"),
     )
