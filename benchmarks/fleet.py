@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import psutil
@@ -48,7 +49,8 @@ def _fleet(folder: Path, workers: int) -> Iterator[None]:
         fleet.start(workers)
         try:
             words = shlex.split(fleet.settings_file.read_text())
-            os.environ.update(word.split("=", 1) for word in words if word != "export")
+            for name, _, value in (word.partition("=") for word in words[1::2]):
+                os.environ[name] = value
             yield
         finally:
             fleet.stop()
@@ -89,7 +91,7 @@ def _trivial_units(folder: Path) -> Iterator[Figure]:
         before, start = _processor_seconds(folder), time.perf_counter()
         with site.ledger.transaction() as ledger:
             run, fit = ledger.run(model), ledger.units(model, stage="fit")[0]
-            fresh = {"id": "trivial", "stage": "fit", "status": None, "report": {}}
+            fresh: dict[str, Any] = {"id": "trivial", "stage": "fit", "status": None, "report": {}}
             ledger.add([Run(**run.model_dump() | fresh)])
             unit = fit.model_dump(include={"stage", "name", "kind", "pool", "inputs"})
             unit |= {"run_id": "trivial", "state": "pending"}

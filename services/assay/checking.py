@@ -102,7 +102,7 @@ def check(
     with Site.opened(coordinator.settings) as site:
         plan = make_plan(suite, lambda _: implied.tables, site.store)
         coordinator.create(site, suite, plan, Launch(by_check=True))
-        outcome = coordinator.follow(site, on_progress)
+        outcome: Outcome = coordinator.follow(site, on_progress)
         if not outcome.results.datasets:
             raise InputError(outcome.results.failures[0].error)
         if outcome.ok and not implied.version:

@@ -6,6 +6,7 @@ import logging
 import os
 import sys
 import threading
+from collections.abc import Callable, Sequence
 
 import typer
 
@@ -19,7 +20,7 @@ from assay.commands.own_file import check, clean
 from assay.commands.prune import prune
 from assay.commands.publish import publish
 from assay.commands.runs import cancel, report, resume, runs, status
-from assay.commands.sealing import import_run, seal
+from assay.commands.sealing import import_, seal
 from assay.commands.serve import serve
 from assay.commands.submit import rows, submit
 from assay.commands.sweep import sweep
@@ -39,13 +40,14 @@ app.add_typer(fleet, name="fleet")
 
 _RUNNING = (check, clean, submit, sweep, runs, status, resume, cancel)
 _READING = (report, rows, compare, export, serve, publish, seal)
-for command in (*_RUNNING, *_READING):
-    app.command()(command)
-app.command("import")(import_run)
-for command in (prune, doctor, worker, flower):
-    app.command()(command)
-for command in (up, down):
-    fleet.command()(command)
+_OPERATING = (prune, doctor, worker, flower)
+_COMMANDS: dict[typer.Typer, Sequence[Callable[..., None]]] = {
+    app: (*_RUNNING, *_READING, import_, *_OPERATING),
+    fleet: (up, down),
+}
+for group, commands in _COMMANDS.items():
+    for command in commands:
+        group.command(command.__name__.rstrip("_"))(command)
 
 
 def main() -> None:

@@ -7,13 +7,14 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from assay.driving import drive, hand_over, require_driver
 from assay.launch import Launch
 from assay.outcome import Outcome, collect
 from assay.output import OutputFolder
-from assay.publishing.hook import publish_if_asked, require_ready
+from assay.publishing.hook import publish_if_asked
+from assay.search_path import importable
 from assay.standing import stalls
 from assay_shared.errors import ServiceError
 from assay_shared.ledger.presence import live_workers
@@ -60,7 +61,6 @@ class Coordinator:
 
     def create(self, site: Site, suite: BaseSuite, plan: Model, launch: Launch) -> None:
         require_driver(on_fleet=site.is_fleet)
-        require_ready(suite.wandb)
         site.store.mark(self.run_id)
         with site.ledger.transaction() as ledger:
             workers = live_workers(ledger) if site.is_fleet else []
@@ -68,7 +68,7 @@ class Coordinator:
             run = Run(
                 id=self.run_id,
                 suite=suite.suite,
-                study=dict(suite)["study"],
+                study=suite.study,
                 code=SOURCE,
                 tags=suite.tags,
                 plan=plan.model_dump(mode="json"),
@@ -88,11 +88,15 @@ class Coordinator:
             for stall in stalls(ledger, run, ledger.census(run.id)):
                 _log.warning(stall)
 
-    def follow(self, site: Site, on_progress: OnProgress | None) -> Outcome:
+    def follow(self, site: Site, on_progress: OnProgress | None) -> Outcome[Any]:
         """See the run to its end, write its output folder, and publish it if its suite asks."""
         run = self._run(site)
         if not run.status:
-            with _saying_how_to_go_on(run), closing(drive(site, self.settings, run)) as ticks:
+            with (
+                _saying_how_to_go_on(run),
+                importable(Launch.of(run).import_from),
+                closing(drive(site, self.settings, run)) as ticks,
+            ):
                 self._watch(site, ticks, on_progress)
         outcome = collect(site, self.run_id, self.folder)
         publish_if_asked(site, run, self.folder)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from assay_shared.ledger.tables import Run
 from assay_shared.validation import Model
 
 
@@ -32,9 +33,11 @@ class Launch(Model):
     by_check: bool = False
     of_sweep: OfSweep | None = None
 
-    def if_from_here(self) -> "Launch":
+    @classmethod
+    def of(cls, run: Run) -> "Launch":
         """Paths mean nothing to another user or on another host, and are not to be trusted."""
-        return self if self.origin == _here() else Launch()
+        launch = cls.model_validate(run.launch)
+        return launch if launch.origin == _here() else cls()
 
     def how_to_go_on(self, run_id: str) -> str:
         if self.by_check or self.of_sweep:  # Which have more to do afterwards.

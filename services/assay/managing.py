@@ -10,7 +10,6 @@ from assay.driving import is_driven, require_driver
 from assay.launch import Launch
 from assay.outcome import Outcome, collect
 from assay.output import OutputFolder
-from assay.search_path import importable
 from assay.standing import Standing, Summary, standing, summary
 from assay_shared.errors import InputError
 from assay_shared.ledger import runs
@@ -58,8 +57,7 @@ def resume(
             require_driver(on_fleet=found.on_fleet)
             with site.ledger.transaction() as ledger:
                 runs.reopen(ledger, ledger.run(found.id, lock=True))
-        with importable(_launch(found).import_from):
-            return Coordinator(settings, found.id, folder).follow(site, on_progress)
+        return Coordinator(settings, found.id, folder).follow(site, on_progress)
 
 
 def report(run: str, *, output: str | Path | None = None, overwrite: bool = False) -> Outcome[Any]:
@@ -110,13 +108,9 @@ def _is_driven(settings: Settings, run: Run) -> bool:
     return not (run.status or run.on_fleet) and is_driven(settings, run.id)
 
 
-def _launch(run: Run) -> Launch:
-    return Launch.model_validate(run.launch).if_from_here()
-
-
 def _folder(run: Run, output: str | Path | None, overwrite: bool) -> OutputFolder:
     """The one that the run was submitted with, unless another is named."""
-    launch = Launch(output=Path(output).expanduser()) if output else _launch(run)
+    launch = Launch(output=Path(output).expanduser()) if output else Launch.of(run)
     folder = OutputFolder(launch.output or default_folder(run.suite, run.id))
     folder.require_free(overwrite=overwrite or launch.overwrite or folder.holds_run(run.id))
     return folder

@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic
+from typing import Any, Generic
 
 from typing_extensions import TypeVar
 
@@ -16,16 +16,13 @@ from assay.tables.export import write_tables
 from assay_shared.errors import AssayError, InputError
 from assay_shared.ledger.tables import Run
 from assay_shared.records import parse_record
-from assay_shared.results import Results
+from assay_shared.results import BaseResults, Results
 from assay_workers.execution.site import Site
-
-if TYPE_CHECKING:
-    from assay_shared.mcq_results import McqResults
 
 _CALLS = ("usage", "batch")
 _log = logging.getLogger(__name__)
 
-Found = TypeVar("Found", bound="Results | McqResults", default=Results)
+Found = TypeVar("Found", bound=BaseResults, default=Results)
 
 
 @dataclass(frozen=True, repr=False)

@@ -11,9 +11,6 @@ from assay_workers.language_models.messages import Estimate
 from assay_workers.report.formats import MISSING, count, dollars
 from assay_workers.report.tables import table_of
 
-DRY_RUN_STORE = "memory://assay-dry-run"
-"""A plan that is made in this store is never run, so it needs no keys."""
-
 
 class Preview(Model):
     suite: str

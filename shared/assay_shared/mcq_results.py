@@ -3,10 +3,8 @@
 from typing import Literal
 
 from assay_shared.records.mcq import Entry, Kind, Mode
-from assay_shared.records.run import RunStatus
 from assay_shared.records.usage import Usage
-from assay_shared.results import Failure
-from assay_shared.suite import Tags
+from assay_shared.results import BaseResults
 from assay_shared.validation import Model
 
 Unasked = Literal["pending", "prepared"]
@@ -121,14 +119,8 @@ class McqMethod(Model):
     versions: dict[str, str]
 
 
-class McqResults(Model):
-    schema_version: int
+class McqResults(BaseResults):
     study: Literal["mcq"] = "mcq"
-    run_id: str
-    suite: str
-    tags: Tags
-    status: RunStatus
-    failures: list[Failure]
     datasets: list[QuestionSetResult]
     scores: list[Score]
     macro_average: list[MacroAverage]

@@ -279,13 +279,18 @@ class Method(Model):
     versions: dict[str, str]
 
 
-class Results(Model):
+class BaseResults(Model):
+    """What every study reports."""
+
     schema_version: int
     run_id: str
     suite: str
     tags: Tags
     status: RunStatus
     failures: list[Failure]
+
+
+class Results(BaseResults):
     gate: GateResult | None
     headlines: list[Headline]
     review_files: dict[str, int]

@@ -198,6 +198,7 @@ class BaseSuite(Policy):
     """The keys of every study."""
 
     suite: Name
+    study: str
     tags: Tags = Field(default_factory=dict)
 
 

@@ -18,7 +18,7 @@ MAX_VALUES = 100_000
 MAX_DEPTH = 32
 
 # By name, so that a run loads only its own study.
-_SUITES = {"cleaning": "assay_shared.suite:Suite", "mcq": "assay_shared.mcq_suite:McqSuite"}
+STUDIES = {"cleaning": "assay_shared.suite:Suite", "mcq": "assay_shared.mcq_suite:McqSuite"}
 
 
 class _Loader(yaml.SafeLoader):
@@ -78,9 +78,9 @@ def parse_suite(content: Any) -> BaseSuite:
     if "sweep" in keys:
         raise SuiteError("This is a sweep, not a suite. `assay sweep` runs it.", "sweep")
     study = str(keys.get("study", "cleaning"))
-    if study not in _SUITES:
-        raise SuiteError(f"Unknown study {study!r:.80}. {suggest(study, _SUITES)}", "study")
-    kind: type[BaseSuite] = resolve_name(_SUITES[study])
+    if study not in STUDIES:
+        raise SuiteError(f"Unknown study {study!r:.80}. {suggest(study, STUDIES)}", "study")
+    kind: type[BaseSuite] = resolve_name(STUDIES[study])
     return validate(kind, content)
 
 

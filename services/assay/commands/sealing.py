@@ -30,7 +30,7 @@ def seal(
     terminal.say(advice, style="dim", to_stderr=True)
 
 
-def import_run(
+def import_(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="What `assay seal` wrote.")],
 ) -> None:
     """Check a sealed run, and add it to this ledger."""

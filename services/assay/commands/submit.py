@@ -41,6 +41,7 @@ def submit(
 ) -> None:
     """Run a suite, here or on the fleet, and write its report."""
     from assay import submitting
+    from assay_shared.suite import Policy
 
     if dry_run:
         preview = submitting.dry_run(suite, output=output, overwrite=overwrite)
@@ -49,8 +50,8 @@ def submit(
         else:
             preview.show()
     elif detach:
-        created = submitting.created(suite, output, overwrite, fail_fast, trace, not no_tables)
-        with created as (coordinator, site):
+        flags = Policy(fail_fast=fail_fast, trace=trace, tables=not no_tables)
+        with submitting.created(suite, output, overwrite, flags) as (coordinator, site):
             coordinator.detach(site)
         run_id = coordinator.run_id
         print(dumps({"run_id": run_id}) if json else run_id)

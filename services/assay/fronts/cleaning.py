@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from assay.fronts.front import Front
-from assay.preview import DRY_RUN_STORE, Preview
+from assay.preview import Preview
 from assay.terminal import say, show_table, show_tables, show_verdicts
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.errors import under
@@ -16,6 +16,7 @@ from assay_shared.suite import Dataset, Protocol, Suite
 from assay_shared.validation import Model
 from assay_workers.data.local import read_local
 from assay_workers.report import audit_tables, prose, tables
+from assay_workers.report.build import render
 from assay_workers.studies.cleaning.plan import Plan
 from assay_workers.studies.cleaning.planning import make_plan
 
@@ -63,10 +64,19 @@ class CleaningPreview(Preview):
 
 class Cleaning(Front[Suite, Plan, Results]):
     results = Results
+    render = staticmethod(render)
 
-    def plan(self, suite: Suite, folder: Path, settings: Settings, store: ArtifactStore) -> Plan:
+    def plan(
+        self,
+        suite: Suite,
+        folder: Path,
+        settings: Settings,
+        store: ArtifactStore,
+        *,
+        need_keys: bool,
+    ) -> Plan:
         read = partial(read_local, folder=folder, data_dir=settings.data_dir)
-        return make_plan(suite, read, store, need_keys=store.url != DRY_RUN_STORE)
+        return make_plan(suite, read, store, need_keys=need_keys)
 
     def preview(self, suite: Suite, plan: Plan, store: ArtifactStore, /, **common: Any) -> Preview:
         from assay_workers.studies.cleaning.estimates import estimate_models

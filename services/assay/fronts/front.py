@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from assay.preview import Preview
 from assay_shared.artifacts import ArtifactStore
+from assay_shared.results import BaseResults
 from assay_shared.settings import Settings
 from assay_shared.suite import BaseSuite
 from assay_shared.validation import Model
@@ -15,7 +16,7 @@ from assay_workers.report.tables import Table
 
 SuiteKind = TypeVar("SuiteKind", bound=BaseSuite)
 PlanKind = TypeVar("PlanKind", bound=Model)
-ResultsKind = TypeVar("ResultsKind", bound=Model)
+ResultsKind = TypeVar("ResultsKind", bound=BaseResults)
 
 
 class Front(ABC, Generic[SuiteKind, PlanKind, ResultsKind]):
@@ -23,8 +24,15 @@ class Front(ABC, Generic[SuiteKind, PlanKind, ResultsKind]):
 
     @abstractmethod
     def plan(
-        self, suite: SuiteKind, folder: Path, settings: Settings, store: ArtifactStore
-    ) -> PlanKind: ...
+        self,
+        suite: SuiteKind,
+        folder: Path,
+        settings: Settings,
+        store: ArtifactStore,
+        *,
+        need_keys: bool,
+    ) -> PlanKind:
+        """A plan that will never be run needs no keys."""
 
     @abstractmethod
     def preview(
@@ -39,6 +47,10 @@ class Front(ABC, Generic[SuiteKind, PlanKind, ResultsKind]):
     @abstractmethod
     def summary(self, results: ResultsKind) -> tuple[list[str], Table]:
         """The findings and the scores, for a notebook or a Python prompt."""
+
+    @abstractmethod
+    def render(self, results: ResultsKind) -> dict[str, str]:
+        """The report's files, as far as they can be made without any row."""
 
     def meets_gate(self, results: ResultsKind) -> bool:
         return True

@@ -1,17 +1,15 @@
 """The mcq study as people meet it."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from assay.fronts.front import Front
-from assay.preview import DRY_RUN_STORE, Preview
+from assay.preview import Preview
 from assay.terminal import say, show_tables, show_troubles
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.mcq_results import McqResults
 from assay_shared.mcq_suite import McqSuite
 from assay_shared.records.mcq import Kind, QuestionFacts
-from assay_shared.settings import Settings
 from assay_shared.validation import Model
 from assay_workers.language_models.client import Estimate, estimate
 from assay_workers.questions.prompts import answer_request, grade_request
@@ -22,6 +20,7 @@ from assay_workers.studies.mcq.answer import GRADING, answering
 from assay_workers.studies.mcq.plan import McqPlan, PlannedQuestions
 from assay_workers.studies.mcq.planning import make_plan
 from assay_workers.studies.mcq.report import prose, tables
+from assay_workers.studies.mcq.report.render import render
 
 
 class PreviewedQuestions(Model):
@@ -49,11 +48,8 @@ class McqPreview(Preview):
 
 class Mcq(Front[McqSuite, McqPlan, McqResults]):
     results = McqResults
-
-    def plan(
-        self, suite: McqSuite, folder: Path, settings: Settings, store: ArtifactStore
-    ) -> McqPlan:
-        return make_plan(suite, folder, settings, store, need_keys=store.url != DRY_RUN_STORE)
+    plan = staticmethod(make_plan)
+    render = staticmethod(render)
 
     def preview(
         self, suite: McqSuite, plan: McqPlan, store: ArtifactStore, /, **common: Any

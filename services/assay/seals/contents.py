@@ -2,10 +2,9 @@
 
 import io
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -16,27 +15,15 @@ from assay.seals.folder import RESULTS, ROWS, SEAL, Seal, SealedRun, verify
 from assay.seals.rows import Rebuilder, WithRows
 from assay.seals.strict import parse
 from assay_shared.errors import InputError
+from assay_shared.suite_file import STUDIES
 from assay_shared.validation import Model
 from assay_workers.files.storage import naming
-from assay_workers.report import markdown, page
-from assay_workers.studies.mcq.report import render
 
 MAX_TABLE_BYTES = 8 * 2**30
 """Of the rebuilt tables together. Each repeats its dataset's ids and classes."""
 
 _EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)
 _CLOCK_SKEW = timedelta(days=1)
-
-
-class _Renderers(NamedTuple):
-    markdown: Callable[[Any], str]
-    page: Callable[[Any], str]
-
-
-_RENDERERS = {
-    "cleaning": _Renderers(markdown.render_markdown, lambda one: page.render_page(one, ())),
-    "mcq": _Renderers(render.render_markdown, render.render_page),
-}
 
 
 @dataclass(frozen=True)
@@ -52,24 +39,24 @@ def check(files: Mapping[str, bytes]) -> Contents:
     seal = verify(files)
     with naming(SEAL):
         _check_times(seal.run.created_at, seal.provenance.sealed_at)
-        if not (renderers := _RENDERERS.get(seal.run.study)):
-            raise InputError(f"A seal can hold only these studies: {', '.join(_RENDERERS)}.")
+        if seal.run.study not in STUDIES:
+            raise InputError(f"A seal can hold only these studies: {', '.join(STUDIES)}.")
     with naming(RESULTS):
-        report = _report(files[RESULTS], seal.run, renderers)
+        report = _report(files[RESULTS], seal.run)
     return Contents(seal, report, _check_records(files, seal.run))
 
 
-def _report(text: bytes, run: SealedRun, renderers: _Renderers) -> dict[str, bytes]:
+def _report(text: bytes, run: SealedRun) -> dict[str, bytes]:
     results = parse(text, front(run.study).results.model_validate_json)
     claimed = (results.run_id, results.suite, results.tags, results.status)
     if claimed != (run.id, run.suite, run.tags, "completed"):
         raise InputError("It is not that of the sealed run, completed.")
     try:
         front(run.study).summary(results)
-        pages = {"REPORT.md": renderers.markdown(results), "report.html": renderers.page(results)}
+        pages = front(run.study).render(results)
     except Exception:  # Renderers take results to agree with themselves, and fail in many ways.
         raise InputError("Its parts contradict each other, so no report can be made.") from None
-    return {RESULTS: text} | {name: content.encode() for name, content in pages.items()}
+    return {name: content.encode() for name, content in pages.items()} | {RESULTS: text}
 
 
 def _check_records(files: Mapping[str, bytes], run: SealedRun) -> dict[int, pl.DataFrame]:

@@ -1,7 +1,5 @@
 """Running a sweep: every setting is planned first, and then each is an ordinary run."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -11,28 +9,21 @@ from sqlmodel import col
 
 from assay.coordinator import Coordinator, OnProgress, Progress
 from assay.driving import require_driver
-from assay.fronts.front import front
 from assay.launch import Launch, OfSweep
 from assay.output import OutputFolder
-from assay.preview import DRY_RUN_STORE
-from assay.publishing.hook import require_ready
-from assay.search_path import importable
-from assay.submitting import _import_paths
+from assay.planning import PlannedSuite, plan_suite, preview_suite
 from assay.sweeps.page import render_page
 from assay.sweeps.preview import PreviewedSetting, SweepPreview
 from assay.sweeps.ranking import rank
 from assay.sweeps.results import SettingResult, SweepResults
 from assay.sweeps.sweep_file import Setting, SweepFile
-from assay_shared.artifacts import ArtifactStore
-from assay_shared.errors import AssayError, ServiceError, SuiteError
+from assay_shared.errors import AssayError, ServiceError
 from assay_shared.hashing import digest
 from assay_shared.ledger import runs
 from assay_shared.ledger.tables import Run
 from assay_shared.settings import Settings
-from assay_shared.suite import BaseSuite, Policy
-from assay_shared.validation import Model
+from assay_shared.suite import Policy
 from assay_workers.execution.reporting import read_history
-from assay_workers.execution.run_unit import NO_IMPORT_PATHS
 from assay_workers.execution.site import Site
 from assay_workers.fingerprint import SOURCE, versions
 
@@ -43,14 +34,6 @@ PAGE, RESULTS = "sweep.html", "sweep.json"
 class Swept:
     results: SweepResults
     folder: Path
-
-
-@dataclass(frozen=True)
-class _Planned:
-    setting: Setting
-    suite: BaseSuite
-    plan: Model
-    import_from: list[Path]
 
 
 def sweep(
@@ -68,9 +51,9 @@ def sweep(
     with Site.opened(settings) as site:
         every = []
         for setting in file.settings:
-            with _planned(file, setting, settings, site.store) as planned:
-                every.append(planned)
-        ended = [_run(site, file, planned, folder, on_progress) for planned in every]
+            with file.suite(setting) as suite:
+                every.append((setting, plan_suite(suite, file.folder, settings, site.store)))
+        ended = [_run(site, file, *one, folder, on_progress) for one in every]
         results = _compared(site, file, ended)
     texts = {RESULTS: results.model_dump_json(indent=1), PAGE: render_page(results)}
     folder.write((name, text.encode()) for name, text in texts.items())
@@ -80,13 +63,10 @@ def sweep(
 def dry_run(path: Path, *, output: Path | None = None, overwrite: bool = False) -> SweepPreview:
     """Check all that can be checked without a download, and write nothing."""
     file, settings, _ = _opened(path, output, overwrite)
-    store = ArtifactStore(DRY_RUN_STORE)
-    runs_on = "the fleet" if settings.broker_url else "this machine"
     previews, estimates = [], []
     for setting in file.settings:
-        with _planned(file, setting, settings, store) as one:
-            common = {"suite": one.suite.suite, "runs_on": runs_on, "tags": one.suite.tags}
-            preview = front(file.study).preview(one.suite, one.plan, store, **common)
+        with file.suite(setting) as suite:
+            preview = preview_suite(suite, file.folder, settings)
         previews.append(PreviewedSetting(**vars(setting), id=setting.id, plan=preview))
         estimates += preview.estimates
     return SweepPreview(
@@ -103,7 +83,6 @@ def _opened(
     path: Path, output: str | Path | None, overwrite: bool
 ) -> tuple[SweepFile, Settings, OutputFolder]:
     file = SweepFile(path)
-    require_ready(file.base.wandb)
     whole = Coordinator.new(file.name, output)
     folder, ids = whole.folder, {setting.id for setting in file.settings}
     was_interrupted = {one.name for one in folder.path.glob("*")} <= ids
@@ -113,39 +92,25 @@ def _opened(
     return file, whole.settings, folder
 
 
-@contextmanager
-def _planned(
-    file: SweepFile, setting: Setting, settings: Settings, store: ArtifactStore
-) -> Iterator[_Planned]:
-    with file.suite(setting) as suite:
-        place = next(_import_paths(suite), None)
-        if place and settings.broker_url:
-            raise SuiteError(NO_IMPORT_PATHS, *place)
-        import_from = [file.folder.resolve(), Path.cwd()] if place else []
-        with importable(import_from):
-            plan = front(file.study).plan(suite, file.folder, settings, store)
-            yield _Planned(setting, suite, plan, import_from)
-
-
 def _run(
     site: Site,
     file: SweepFile,
-    planned: _Planned,
+    setting: Setting,
+    planned: PlannedSuite,
     folder: OutputFolder,
     on_progress: OnProgress | None,
 ) -> SettingResult:
     """One at a time, so that each finds in the store what it shares with those before."""
-    setting, total = planned.setting, len(file.settings)
+    total = len(file.settings)
 
     def show(now: Progress) -> None:
         if on_progress:
             on_progress(now._replace(stage=f"{setting.number}/{total} {now.stage or 'waiting'}"))
 
-    coordinator, reused = _take_up(site, file, planned, folder.path / setting.id)
+    coordinator, reused = _take_up(site, file, setting, planned, folder.path / setting.id)
     error: str | None
     try:
-        with importable(planned.import_from):
-            results = coordinator.follow(site, show).results
+        results = coordinator.follow(site, show).results
     except ServiceError:
         raise
     except AssayError as failure:
@@ -165,7 +130,7 @@ def _run(
 
 
 def _take_up(
-    site: Site, file: SweepFile, planned: _Planned, output: Path
+    site: Site, file: SweepFile, setting: Setting, planned: PlannedSuite, output: Path
 ) -> tuple[Coordinator, bool]:
     """The run that had the very same inputs, or else a new one; and whether it is complete."""
     suite, plan = planned.suite, planned.plan
@@ -181,7 +146,7 @@ def _take_up(
                     runs.reopen(ledger, ledger.run(found.id, lock=True))
                 return replace(coordinator, run_id=found.id), found.status == "completed"
     of_sweep = OfSweep(
-        sweep=file.name, setting=planned.setting.id, parameters=list(file.parameters), inputs=inputs
+        sweep=file.name, setting=setting.id, parameters=list(file.parameters), inputs=inputs
     )
     launch = Launch(output=output.absolute(), import_from=planned.import_from, of_sweep=of_sweep)
     coordinator.create(site, suite, plan, launch)

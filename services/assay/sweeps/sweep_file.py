@@ -78,7 +78,7 @@ class SweepFile:
             self.name, self.parameters = sweep.sweep, sweep.parameters
             self._base_file: SuiteFile | None = None
             self.base = self._read_base(sweep.base)
-            self.study: str = dict(self.base)["study"]
+            self.study = self.base.study
             if sweep.metric and self.study != "cleaning":
                 raise SuiteError("Only a cleaning suite has a choice of metrics.", "metric")
             self.metric: Metric = sweep.metric or (

@@ -1,17 +1,17 @@
 """The cleaning study's report, from the ledger and the artifacts alone."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
 from assay_shared.artifacts import ArtifactStore
-from assay_shared.records import SCHEMA_VERSION
-from assay_shared.records.run import RunStatus
-from assay_shared.results import Failure, Method, Results
+from assay_shared.results import Method, Results
 from assay_workers.data.review import CHECKED
 from assay_workers.files.write import encode_table
 from assay_workers.fingerprint import versions
 from assay_workers.report.arms import arm_results, dataset_results, hygiene_results
 from assay_workers.report.audits import audit_results, model_agreement
-from assay_workers.report.changed_rows import changed_rows
+from assay_workers.report.changed_rows import ChangedRows, changed_rows
 from assay_workers.report.comparisons import compare, inflation
 from assay_workers.report.formats import file_name
 from assay_workers.report.gate import check_gate
@@ -35,18 +35,8 @@ def build_report(history: History, store: ArtifactStore) -> Report:
         for dataset in measured.datasets
         if (rows := rows_to_review(measured, dataset, comparisons)) is not None
     }
-    is_whole = not (history.failures or history.unfinished)
-    status: RunStatus = "completed" if is_whole else "partial" if measured.fits else "failed"
-    failures = sorted(history.failures, key=lambda unit: unit.state)
     results = Results(
-        schema_version=SCHEMA_VERSION,
-        run_id=history.run.id,
-        suite=history.run.suite,
-        tags=history.run.tags,
-        status=status,
-        failures=[
-            Failure(unit=unit.name, state=unit.state, error=unit.error or "") for unit in failures
-        ],
+        **dict(history.base_results(has_scores=bool(measured.fits))),
         gate=check_gate(plan.gate, plan, comparisons) if plan.gate else None,
         headlines=list(headlines(measured, comparisons)),
         review_files={name: rows[CHECKED].null_count() for name, rows in reviews.items()},
@@ -61,13 +51,17 @@ def build_report(history: History, store: ArtifactStore) -> Report:
         judged=list(judge_results(measured, history)),
         method=_method(plan),
     )
-    texts = {
+    texts = render(results, changed_rows(measured))
+    files = {name: encode_table(rows, name, for_spreadsheet=True) for name, rows in reviews.items()}
+    return Report(results.status, files | {name: text.encode() for name, text in texts.items()})
+
+
+def render(results: Results, changed: Iterable[ChangedRows] = ()) -> dict[str, str]:
+    return {
         "results.json": results.model_dump_json(indent=1),
         "REPORT.md": render_markdown(results),
-        "report.html": render_page(results, changed_rows(measured)),
+        "report.html": render_page(results, changed),
     }
-    files = {name: encode_table(rows, name, for_spreadsheet=True) for name, rows in reviews.items()}
-    return Report(status, files | {name: text.encode() for name, text in texts.items()})
 
 
 def _review_name(dataset: str, one_of_several: bool, rows: pl.DataFrame) -> str:

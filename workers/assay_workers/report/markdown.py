@@ -17,39 +17,39 @@ def render_markdown(results: Results) -> str:
 
 
 def _blocks(results: Results) -> Iterator[str]:
-    yield f"# {_text(results.suite)}"
-    yield from (f"> {_text(alert)}" for alert in prose.alerts(results))
+    yield f"# {escaped(results.suite)}"
+    yield from (f"> {escaped(alert)}" for alert in prose.alerts(results))
     if results.headlines:
         yield "## Verdicts"
         yield "\n".join(
-            f"- **{one.verdict}**: {_text(' '.join([one.sentence, *one.caveats]))}"
+            f"- **{one.verdict}**: {escaped(' '.join([one.sentence, *one.caveats]))}"
             for one in results.headlines
         )
     leading = (tables.failures, tables.summary, tables.comparisons, tables.leakage, tables.scores)
     for make in leading:
-        yield from _section(make(results))
+        yield from section(make(results))
     audited = (*audit_tables.leading(results), *audit_tables.details(results))
     for table in (*audited, tables.datasets(results)):
-        yield from _section(table)
+        yield from section(table)
     for dataset in results.datasets:
-        yield from (f"On {_text(dataset.name)}: {_text(note)}" for note in dataset.notes)
+        yield from (f"On {escaped(dataset.name)}: {escaped(note)}" for note in dataset.notes)
     for table in (tables.versions(results), *tables.hygiene(results), tables.mcnemar(results)):
-        yield from _section(table)
+        yield from section(table)
     yield "## Method"
-    yield from map(_text, prose.method(results))
-    yield from _section(prose.provenance(results))
+    yield from map(escaped, prose.method(results))
+    yield from section(prose.provenance(results))
 
 
-def _section(table: Table) -> Iterator[str]:
+def section(table: Table) -> Iterator[str]:
     if not table.rows:
         return
     rule = ["---" if place < table.names else "--:" for place in range(len(table.header))]
-    lines = [table.header, rule, *([_text(cell) for cell in row] for row in table.rows)]
+    lines = [table.header, rule, *([escaped(cell) for cell in row] for row in table.rows)]
     yield f"## {table.title}"
     yield "\n".join(f"| {' | '.join(line)} |" for line in lines)
     if table.note:
-        yield _text(table.note)
+        yield escaped(table.note)
 
 
-def _text(words: str) -> str:
+def escaped(words: str) -> str:
     return _ACTIVE.sub(r"\\\g<0>", _LINE_BREAKING.sub(" ", words))

@@ -2,21 +2,21 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
-from assay_shared.results import CANCELLED, FAILED_FAST, DatasetResult, Failure, Results
+from assay_shared.results import CANCELLED, FAILED_FAST, BaseResults, DatasetResult, Results
 from assay_shared.statistics.verdicts import MIN_SEEDS
 from assay_workers.report import audit_tables
 from assay_workers.report.formats import joined, plural
-from assay_workers.report.tables import Table
+from assay_workers.report.tables import Table, provenance_table
 
 _IMBALANCED = 10
 
 
 def alerts(results: Results) -> Iterator[str]:
     """What a reader must know before, or do after, reading the verdicts."""
-    yield from incomplete(results.run_id, results.failures)
+    yield from incomplete(results)
     if results.gate:
         outcome = "passed" if results.gate.passed else "failed"
         yield " ".join(
@@ -30,13 +30,13 @@ def alerts(results: Results) -> Iterator[str]:
         )
 
 
-def incomplete(run_id: str, failures: Sequence[Failure]) -> Iterator[str]:
-    if failures:
+def incomplete(results: BaseResults) -> Iterator[str]:
+    if failures := results.failures:
         states = Counter(one.state for one in failures)
         halts = sorted({one.error for one in failures} & {CANCELLED, FAILED_FAST})
         counts = f"{plural(states['failed'], 'unit')} failed and {states['skipped']:,} did not run"
         sentences = [f"This run is incomplete: {counts}.", *halts]
-        yield " ".join([*sentences, f"To try those again: assay resume {run_id}"])
+        yield " ".join([*sentences, f"To try those again: assay resume {results.run_id}"])
 
 
 def legend(results: Results) -> str:
@@ -94,7 +94,7 @@ def method(results: Results) -> list[str]:
 
 
 def provenance(results: Results) -> Table:
-    rows = [["run", results.run_id]]
+    rows = []
     for dataset in results.datasets:
         hashes = [f"train {dataset.hash[:16]}", f"test {dataset.test_hash[:16]}"]
         hashes += [f"{version.name} {version.hash[:16]}" for version in dataset.versions[1:]]
@@ -112,9 +112,7 @@ def provenance(results: Results) -> Table:
         ]
     seeds = dict.fromkeys(seed for arm in results.arms for seed in arm.seeds)
     rows.append(["seeds", ", ".join(map(str, seeds))])
-    rows += [[f"tag {key}", str(value)] for key, value in results.tags.items()]
-    rows.append(["versions", ", ".join(map(" ".join, results.method.versions.items()))])
-    return Table("Provenance", ["what", "which"], rows, names=2)
+    return provenance_table(results, results.method.versions, *rows)
 
 
 def _call(step: Any) -> str:

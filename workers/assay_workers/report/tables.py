@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from assay_shared.results import DatasetResult, HygieneResult, OfArm, Results, Spread
+from assay_shared.results import BaseResults, DatasetResult, HygieneResult, OfArm, Results, Spread
 from assay_workers.report.formats import (
     METRIC_NAMES,
     MISSING,
@@ -41,7 +41,14 @@ def _spread(spread: Spread) -> str:
     return f"{100 * spread.mean:.1f} ± {100 * spread.std:.1f}"
 
 
-def failures(results: Results) -> Table:
+def provenance_table(results: BaseResults, versions: dict[str, str], *more: list[str]) -> Table:
+    rows = [["run", results.run_id], *more]
+    rows += [[f"tag {key}", str(value)] for key, value in results.tags.items()]
+    rows.append(["versions", ", ".join(map(" ".join, versions.items()))])
+    return Table("Provenance", ["what", "which"], rows, names=2)
+
+
+def failures(results: BaseResults) -> Table:
     rows = [{"unit": one.unit, "state": one.state, "why": one.error} for one in results.failures]
     return table_of("Units that did not complete", 3, rows)
 

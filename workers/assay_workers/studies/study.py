@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, TypeVar
 from assay_shared.artifacts import ArtifactStore, Result
 from assay_shared.hashing import digest
 from assay_shared.ledger.tables import Pool, Run, Unit
-from assay_shared.records import Record
+from assay_shared.records import SCHEMA_VERSION, Record
 from assay_shared.records.run import RunStatus
+from assay_shared.results import BaseResults, Failure
 from assay_shared.validation import Model
 from assay_workers.context import Context
 from assay_workers.fingerprint import SOURCE, package_code, versions
@@ -94,6 +95,20 @@ class History:
 
     def of(self, kind: type[Kind]) -> list[Kind]:
         return [record for record in self.records if isinstance(record, kind)]
+
+    def base_results(self, *, has_scores: bool) -> BaseResults:
+        is_whole = not (self.failures or self.unfinished)
+        return BaseResults(
+            schema_version=SCHEMA_VERSION,
+            run_id=self.run.id,
+            suite=self.run.suite,
+            tags=self.run.tags,
+            status="completed" if is_whole else "partial" if has_scores else "failed",
+            failures=[
+                Failure(unit=unit.name, state=unit.state, error=unit.error or "")
+                for unit in sorted(self.failures, key=lambda unit: unit.state)
+            ],
+        )
 
 
 class Report(NamedTuple):

@@ -6,27 +6,20 @@ from itertools import product
 
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.mcq_results import McqMethod, McqResults, QuestionSetResult, Spending, Unasked
-from assay_shared.records import SCHEMA_VERSION
 from assay_shared.records.mcq import AnswerRecord, Entry, Mode, QuestionsRecord
-from assay_shared.records.run import RunStatus
 from assay_shared.records.usage import Usage, UsageRecord
-from assay_shared.results import Failure
 from assay_workers.fingerprint import versions
 from assay_workers.studies.mcq.answer import GRADING, answering
 from assay_workers.studies.mcq.plan import McqPlan, unit_name
 from assay_workers.studies.mcq.report.comparisons import compare
-from assay_workers.studies.mcq.report.render import render_markdown, render_page
+from assay_workers.studies.mcq.report.render import render
 from assay_workers.studies.mcq.report.scores import against_references, macro_averages, score
 from assay_workers.studies.study import History, Report
 
 
 def build_report(history: History, _: ArtifactStore) -> Report:
     results = _results(history)
-    texts = {
-        "results.json": results.model_dump_json(indent=1),
-        "REPORT.md": render_markdown(results),
-        "report.html": render_page(results),
-    }
+    texts = render(results)
     return Report(results.status, {name: text.encode() for name, text in texts.items()})
 
 
@@ -50,17 +43,9 @@ def _results(history: History) -> McqResults:
             unasked = "prepared"
         scores.append(score(dataset, planned.entry, own, unasked))
     comparisons = compare(scores, answers)
-    status: RunStatus = "partial" if waiting or any(one.scored for one in scores) else "failed"
+    has_scores = bool(waiting) or any(one.scored for one in scores)
     return McqResults(
-        schema_version=SCHEMA_VERSION,
-        run_id=history.run.id,
-        suite=history.run.suite,
-        tags=history.run.tags,
-        status=status if history.failures or waiting else "completed",
-        failures=[
-            Failure(unit=unit.name, state=unit.state, error=unit.error or "")
-            for unit in sorted(history.failures, key=lambda unit: unit.state)
-        ],
+        **dict(history.base_results(has_scores=has_scores)),
         datasets=[
             QuestionSetResult(
                 name=one.dataset,

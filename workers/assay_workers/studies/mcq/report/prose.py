@@ -62,7 +62,7 @@ def findings(results: McqResults) -> Iterator[str]:
 
 def alerts(results: McqResults) -> Iterator[str]:
     """What a reader must know before reading the scores."""
-    yield from incomplete(results.run_id, results.failures)
+    yield from incomplete(results)
     if pending := sum(one.status == "pending" for one in results.scores):
         yield f"Still waiting for {plural(pending, 'score')}. The report will be written again."
     if any(one.status == "prepared" for one in results.scores):

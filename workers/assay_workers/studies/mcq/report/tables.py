@@ -13,15 +13,10 @@ from assay_workers.report.formats import (
     points,
     probability,
 )
-from assay_workers.report.tables import Table, table_of
+from assay_workers.report.tables import Table, provenance_table, table_of
 from assay_workers.studies.mcq.report.prose import HOW_SCORED, contest, finding, title
 
 KINDS = {"choices": "multiple choice", "labels": "which label?", "rubric": "graded by a rubric"}
-
-
-def failures(results: McqResults) -> Table:
-    rows = [{"unit": one.unit, "state": one.state, "why": one.error} for one in results.failures]
-    return table_of("Units that did not complete", 3, rows)
 
 
 def _remarks(score: Score) -> str:
@@ -183,7 +178,4 @@ def datasets(results: McqResults) -> Table:
 
 
 def provenance(results: McqResults) -> Table:
-    rows = [["run", results.run_id]]
-    rows += [[f"tag {key}", str(value)] for key, value in results.tags.items()]
-    rows.append(["versions", ", ".join(map(" ".join, results.method.versions.items()))])
-    return Table("Provenance", ["what", "which"], rows, names=2)
+    return provenance_table(results, results.method.versions)
