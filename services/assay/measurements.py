@@ -9,7 +9,7 @@ from typing import Annotated, Any, Union, get_args
 
 from pydantic import Field, TypeAdapter, ValidationError, create_model
 from pydantic_core import to_json
-from sqlalchemy import Text, cast
+from sqlalchemy import Text, cast, func
 from sqlmodel import col, select
 
 from assay_shared.errors import InputError
@@ -59,18 +59,19 @@ def ledger_lines(ledger: Ledger, run: Run) -> Iterator[bytes]:
     """Each query is a transaction of its own, so that a long export holds up no run."""
     shared = json.dumps({"run_id": run.id, "tags": run.tags})[1:-1]
     as_json = lru_cache(maxsize=1)(lambda time: to_json(time).decode())
-    record, last = StoredRecord, 0
-    chosen = select(record.id, record.schema_version, record.time, cast(col(record.body), Text))
-    chosen = chosen.where(record.run_id == run.id).order_by(col(record.id)).limit(_RECORDS_A_QUERY)
-    while True:
+    record, number = StoredRecord, col(StoredRecord.id)
+    spans = select(func.min(number), func.max(number)).where(record.run_id == run.id)
+    with ledger.transaction() as transaction:
+        pages = sorted(transaction.execute(spans.group_by(number // _RECORDS_A_QUERY)))
+    # The concatenation hides the index of runs, all of which Postgres might scan for each page.
+    chosen = select(record.schema_version, record.time, cast(col(record.body), Text))
+    chosen = chosen.where(col(record.run_id).concat("") == run.id).order_by(number)
+    for first, last in pages:
         with ledger.transaction() as transaction:
-            rows = transaction.execute(chosen.where(col(record.id) > last)).all()
-        for _, version, time, body in rows:
+            rows = transaction.execute(chosen.where(number.between(first, last))).all()
+        for version, time, body in rows:
             envelope = f'"schema_version": {version}, {shared}, "time": {as_json(time)}'
             yield f"{{{envelope}, {body[1:]}\n".encode()
-        if len(rows) < _RECORDS_A_QUERY:
-            return
-        last = rows[-1][0]
 
 
 def file_lines(path: Path) -> Iterator[bytes]:
