@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from assay.comparing.sides import Sides, refusal
+from assay.seals.identity import table_of_test_rows
 from assay_shared.arrays import Ints
 from assay_shared.records.cleaning import DatasetRecord
 from assay_workers.data.labels import class_names, class_numbers
@@ -25,7 +26,7 @@ class Alignment:
 
     def __call__(self, numbers: Ints) -> Ints:
         """Along the last axis. -1, for no label, stays."""
-        aligned: Ints = np.append(self.classes, -1)[numbers[..., self.places]]
+        aligned: Ints = np.append(self.classes, -1).take(numbers.take(self.places, axis=-1))
         return aligned
 
 
@@ -33,13 +34,15 @@ class Alignment:
 class CommonRows:
     a: Alignment
     b: Alignment
+    classes: int
     labels: Ints
     clusters: Ints
     coverage: float
 
 
 def common_rows(sides: Sides, a: DatasetRecord, b: DatasetRecord) -> CommonRows:
-    tests = [sides.store.get_table(facts.test) for facts in (a, b)]
+    names = table_of_test_rows(sides.a, a), table_of_test_rows(sides.b, b)
+    tests = list(map(sides.store.get_table, names))
     has_ids = all(
         "id" in test and test["id"].drop_nulls().n_unique() == len(test) for test in tests
     )
@@ -66,7 +69,7 @@ def common_rows(sides: Sides, a: DatasetRecord, b: DatasetRecord) -> CommonRows:
         for side, names in zip("ab", own_classes, strict=True)
     )
     labels = from_a(class_numbers(tests[0]["label"]))
-    return CommonRows(from_a, from_b, labels, rows_b["cluster"].to_numpy(), coverage)
+    return CommonRows(from_a, from_b, len(every), labels, rows_b["cluster"].to_numpy(), coverage)
 
 
 def _require_same_data(

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query
+from pydantic import ConfigDict
 
 from assay.comparing.findings import Compared, Terms
 from assay.comparing.runs import compare_runs
@@ -17,6 +18,8 @@ class Problem(Model):
 
 
 class CompareQuery(Terms):
+    model_config = ConfigDict(defer_build=False)  # Or pydantic warns at the first request.
+
     a: str
     b: str
 

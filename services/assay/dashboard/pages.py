@@ -65,7 +65,8 @@ def run_page(site: OpenSite, name: str) -> Response:
         summary, before = reading.summarised(ledger, run), reading.run_before(ledger, run)
         units = held_up(ledger, run, _MOST_HELD_UP)
     rows = [{"unit": one.unit, "state": one.state, "why": one.error or ""} for one in units]
-    findings, scores = [], table_of("", 0, [])
+    findings: list[str] = []
+    scores = table_of("", 0, [])
     if results := run.report.get("results.json"):
         study = front(run.study)
         findings, scores = study.summary(study.results.model_validate_json(site.store.get(results)))

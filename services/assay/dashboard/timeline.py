@@ -59,6 +59,7 @@ class Timeline:
     lanes: list[Lane]
     tones: list[str]
     attempts: Page[Span]
+    attempts_axis: Axis
 
 
 def read_spans(ledger: Transaction, run: Run) -> list[Span]:
@@ -90,7 +91,7 @@ def timeline(
     """Of the attempts that ran between two times."""
     if end is None:
         end = max((span.end for span in spans), default=start)
-    axis = Axis(start, max(end, start + _SHORTEST_WINDOW))
+    axis = _axis(start, end)
     shown = [
         span
         for span in spans
@@ -108,7 +109,15 @@ def timeline(
         shown.sort(key=lambda span: span.start - span.end)
     listed = shown[(page - 1) * ATTEMPTS_A_PAGE :][:ATTEMPTS_A_PAGE]
     attempts = Page.of(listed, page, len(shown), ATTEMPTS_A_PAGE)
-    return Timeline(axis, len(by_worker), lanes, tones, attempts)
+    own_axis = _axis(
+        min((span.sent for span in listed), default=start),
+        max((span.end for span in listed), default=end),
+    )
+    return Timeline(axis, len(by_worker), lanes, tones, attempts, own_axis)
+
+
+def _axis(start: float, end: float) -> Axis:
+    return Axis(start, max(end, start + _SHORTEST_WINDOW))
 
 
 def _lane(spans: list[Span], grain: float) -> Lane:

@@ -1,8 +1,10 @@
 """A run's report. Building it is a unit, so it has a lease and is tried again like any other."""
 
+from sqlmodel import col, select
+
 from assay_shared.ledger.ledger import Transaction, storable
 from assay_shared.ledger.scores import index_run
-from assay_shared.ledger.tables import REPORT_STAGE, UNFINISHED, Run, Unit
+from assay_shared.ledger.tables import REPORT_STAGE, UNFINISHED, Run, StoredRecord, Unit
 from assay_shared.records import parse_record
 from assay_shared.records.run import RunRecord, RunStatus
 from assay_workers.execution.site import Site
@@ -31,11 +33,12 @@ def read_history(site: Site, run_id: str) -> History:
         run = ledger.run(run_id)
         # Units first: one that ends meanwhile is then not missing from both.
         undone = ledger.units(run_id, "failed", "skipped", *UNFINISHED)
-        stored = ledger.records(run_id)
+        chosen = select(StoredRecord.body).where(StoredRecord.run_id == run_id)
+        bodies = ledger.execute(chosen.order_by(col(StoredRecord.id))).scalars().all()
     undone = [unit for unit in undone if unit.stage != REPORT_STAGE]
     return History(
         run,
-        [parse_record(record.body) for record in stored],
+        list(map(parse_record, bodies)),
         failures=[unit for unit in undone if unit.state not in UNFINISHED],
         unfinished=[unit for unit in undone if unit.state in UNFINISHED],
     )

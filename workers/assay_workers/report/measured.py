@@ -94,7 +94,8 @@ def effect_on(metric: Metric, labels: Ints, ours: Ints, theirs: Ints, clusters: 
     """Rows labelled -1 are left out."""
     scored = labels >= 0
     numbers = np.unique(clusters[scored], return_inverse=True)[1]
-    return two_way_t(metric, labels[scored], ours[:, scored], theirs[:, scored], numbers)
+    ours, theirs = (side.compress(scored, axis=1) for side in (ours, theirs))
+    return two_way_t(metric, labels[scored], ours, theirs, numbers)
 
 
 def is_credible(rival: Ints, labels: Ints) -> bool:
