@@ -1,9 +1,11 @@
 """`assay export` on a million records, and what its tables add to a small run."""
 
 import json
+import shutil
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import cycle, islice
+from functools import partial
+from itertools import cycle, islice, product
 from pathlib import Path
 from typing import Any
 
@@ -38,9 +40,10 @@ def measure(records: int = 1_000_000) -> Iterator[Figure]:
 
     real = [json.loads(line) for line in (output / "measurements.jsonl").read_text().splitlines()]
     file = scratch() / "measurements.jsonl"
-    for name, lines in (("cleaning", _draws(real)), ("mcq", _answers(real[0]))):
+    studies = {"cleaning": partial(_draws, real), "mcq": partial(_answers, real[0])}
+    for name, lines in studies.items():
         with file.open("w") as opened:
-            opened.writelines(f"{json.dumps(line)}\n" for line in islice(lines, records))
+            opened.writelines(f"{json.dumps(line)}\n" for line in islice(lines(), records))
         yield from _export(f"{name} records in a file", file, records)
 
     processes = Processes(folder := scratch())
@@ -49,11 +52,12 @@ def measure(records: int = 1_000_000) -> Iterator[Figure]:
             "SQLite": f"sqlite:///{folder / 'ledger.sqlite'}",
             "Postgres": start_postgres(processes, folder, "secret"),
         }
-        for name, url in ledgers.items():
-            _fill(url, real[0]["run_id"], islice(_answers(real[0]), records))
-            yield from _export(f"mcq records in {name}", "last", records, ASSAY_DATABASE_URL=url)
+        for (name, url), (study, lines) in product(ledgers.items(), studies.items()):
+            _fill(url, study, islice(lines(), records))
+            yield from _export(f"{study} records in {name}", study, records, ASSAY_DATABASE_URL=url)
     finally:
         processes.stop()
+        shutil.rmtree((folder / "postgres").resolve())
 
 
 def _export(name: str, source: Path | str, records: int, **settings: str) -> Iterator[Figure]:

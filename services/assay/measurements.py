@@ -2,8 +2,11 @@
 
 import codecs
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from functools import cache, lru_cache, partial
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Annotated, Any, Union, get_args
 
@@ -58,20 +61,37 @@ def problem_in(error: ValidationError) -> str:
 def ledger_lines(ledger: Ledger, run: Run) -> Iterator[bytes]:
     """Each query is a transaction of its own, so that a long export holds up no run."""
     shared = json.dumps({"run_id": run.id, "tags": run.tags})[1:-1]
-    as_json = lru_cache(maxsize=1)(lambda time: to_json(time).decode())
+
+    @lru_cache(maxsize=1)  # A unit's records lie together, and share their time.
+    def envelope(version: int, stored_time: str) -> str:
+        time = datetime.fromisoformat(stored_time)
+        utc = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+        return f'{{"schema_version": {version}, {shared}, "time": {to_json(utc).decode()}, '
+
+    for page in _pages(ledger, run.id):
+        yield from [f"{envelope(version, at)}{body[1:]}\n".encode() for version, at, body in page]
+
+
+def _pages(ledger: Ledger, run_id: str) -> Iterator[Sequence[Any]]:
+    """Version, time and body, as text. The database finds a page while the one before is used."""
     record, number = StoredRecord, col(StoredRecord.id)
-    spans = select(func.min(number), func.max(number)).where(record.run_id == run.id)
+    spans = select(func.min(number), func.max(number)).where(record.run_id == run_id)
     with ledger.transaction() as transaction:
-        pages = sorted(transaction.execute(spans.group_by(number // _RECORDS_A_QUERY)))
+        bounds = sorted(transaction.execute(spans.group_by(number // _RECORDS_A_QUERY)))
+    texts = (cast(col(column), Text) for column in (record.time, record.body))
     # The concatenation hides the index of runs, all of which Postgres might scan for each page.
-    chosen = select(record.schema_version, record.time, cast(col(record.body), Text))
-    chosen = chosen.where(col(record.run_id).concat("") == run.id).order_by(number)
-    for first, last in pages:
+    chosen = select(record.schema_version, *texts).where(col(record.run_id).concat("") == run_id)
+
+    def read(first: int, last: int) -> Sequence[Any]:
         with ledger.transaction() as transaction:
-            rows = transaction.execute(chosen.where(number.between(first, last))).all()
-        for version, time, body in rows:
-            envelope = f'"schema_version": {version}, {shared}, "time": {as_json(time)}'
-            yield f"{{{envelope}, {body[1:]}\n".encode()
+            return transaction.execute(
+                chosen.where(number.between(first, last)).order_by(number)
+            ).all()
+
+    with ThreadPoolExecutor(1) as reader:
+        started = (reader.submit(read, *one) for one in bounds)
+        for page, _ in pairwise(chain(started, [None])):
+            yield page.result() if page else ()
 
 
 def file_lines(path: Path) -> Iterator[bytes]:

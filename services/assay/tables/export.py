@@ -16,7 +16,7 @@ from assay.tables.analysis import analysis_tables
 from assay.tables.columns import Flattener
 from assay_shared.errors import InputError
 from assay_shared.records import SCHEMA_VERSION
-from assay_workers.files.write import _inert
+from assay_workers.files.write import inert_in_spreadsheets
 
 Format = Literal["parquet", "csv", "jsonl"]
 
@@ -108,7 +108,7 @@ def _sink(table: pl.LazyFrame, path: Path) -> pl.LazyFrame:
         return table.sink_parquet(path, lazy=True)
     if path.suffix == ".jsonl":
         return table.sink_ndjson(path, lazy=True)
-    inert = table.map_batches(_inert, streamable=True)
+    inert = table.map_batches(inert_in_spreadsheets, streamable=True)
     return inert.sink_csv(path, include_bom=True, lazy=True)
 
 

@@ -68,7 +68,7 @@ def _delimited(table: pl.DataFrame, separator: str, for_spreadsheet: bool) -> by
     header = grid(pl.Series([name]) for name in table.columns)
     output = io.BytesIO()
     for part in header, table:
-        (_inert(part) if for_spreadsheet else part).write_csv(
+        (inert_in_spreadsheets(part) if for_spreadsheet else part).write_csv(
             output,
             separator=separator,
             include_header=False,
@@ -77,7 +77,7 @@ def _delimited(table: pl.DataFrame, separator: str, for_spreadsheet: bool) -> by
     return output.getvalue()
 
 
-def _inert(table: pl.DataFrame) -> pl.DataFrame:
+def inert_in_spreadsheets(table: pl.DataFrame) -> pl.DataFrame:
     text = (cs.string() | cs.categorical() | cs.enum()).cast(pl.String)
     runs = text.str.contains(_FORMULA) & ~text.str.contains(_PLAIN_NUMBER)
     return table.with_columns(pl.when(runs).then("'" + text).otherwise(text).name.keep())
