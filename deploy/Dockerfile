@@ -1,9 +1,9 @@
-# One image for every worker, Flower and the command. Build it from the project's root:
+# One image for every worker, Flower, the dashboard and the command. From the project's root:
 #   docker build --file deploy/Dockerfile --tag assay .
 FROM python:3.11-slim-bookworm AS build
 
-# torch brings its own CUDA libraries, several GB of them. `fleet,llm` makes an image without.
-ARG EXTRAS=fleet,gpu,embeddings,llm,peers
+# torch brings its own CUDA libraries, several GB of them. `fleet,dashboard,llm` leaves it out.
+ARG EXTRAS=fleet,dashboard,gpu,embeddings,llm,peers
 WORKDIR /source
 COPY . .
 RUN --mount=type=cache,target=/root/.cache/pip \

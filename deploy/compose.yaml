@@ -101,6 +101,23 @@ services:
         - import urllib.request as web; web.urlopen("http://127.0.0.1:5555/healthcheck")
       start_period: 1m
 
+  dashboard:
+    <<: *assay
+    command: [serve, --address=0.0.0.0, --port=8400]
+    environment:
+      <<: *settings
+      ASSAY_DASHBOARD_TOKEN: ${ASSAY_DASHBOARD_TOKEN:?run deploy/make-env.sh}
+    ports: ["127.0.0.1:8400:8400"]
+    volumes: ["artifacts:/artifacts:ro"]
+    restart: unless-stopped
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request as web; web.urlopen("http://127.0.0.1:8400/healthcheck")
+      start_period: 1m
+
   # The command itself, in the folder that you are in: docker compose run --rm assay submit SUITE
   assay:
     <<: *assay

@@ -15,7 +15,12 @@ from assay.cli import app
 from tests.suites import ROOT, command
 
 DEPLOY = ROOT / "deploy"
-PASSWORDS = ["REDIS_PASSWORD", "POSTGRES_PASSWORD", "ASSAY_FLOWER_PASSWORD"]
+PASSWORDS = [
+    "REDIS_PASSWORD",
+    "POSTGRES_PASSWORD",
+    "ASSAY_FLOWER_PASSWORD",
+    "ASSAY_DASHBOARD_TOKEN",
+]
 
 
 def run(*arguments, **settings):
@@ -63,18 +68,18 @@ def test_passwords_are_made_once_and_for_their_owner_alone(compose):
     assert run("deploy/make-env.sh").returncode == 0
     made = Path("deploy/.env").read_text()
     settings = dict(line.split("=") for line in made.split())
-    assert len({settings[name] for name in PASSWORDS}) == 3
+    assert len({settings[name] for name in PASSWORDS}) == len(PASSWORDS)
     assert Path("deploy/.env").stat().st_mode & 0o777 == 0o600
     assert compose().returncode == 0
     assert run("deploy/make-env.sh").returncode == 1
     assert Path("deploy/.env").read_text() == made
 
 
-def test_only_flower_is_published_and_only_on_loopback(services):
+def test_only_the_pages_are_published_and_only_on_loopback(services):
     ports = [
         (name, port["host_ip"]) for name in services for port in services[name].get("ports", [])
     ]
-    assert ports == [("flower", "127.0.0.1")]
+    assert sorted(ports) == [("dashboard", "127.0.0.1"), ("flower", "127.0.0.1")]
 
 
 def test_every_server_has_a_health_check_and_no_password_on_its_command_line(services):
@@ -85,17 +90,17 @@ def test_every_server_has_a_health_check_and_no_password_on_its_command_line(ser
 
 
 def test_the_containers_run_commands_that_assay_has(services):
-    assert (
-        understood(*services["flower"]["command"])["port"]
-        == services["flower"]["ports"][0]["target"]
-    )
+    for page in (services["flower"], services["dashboard"]):
+        assert understood(*page["command"])["port"] == page["ports"][0]["target"]
     for pool in ("cpu", "gpu", "audit"):
         check = understood(*services[pool]["healthcheck"]["test"][2:])
         assert check == understood(*services[pool]["command"]) | {"check": True}
         assert check["pool"] == pool
 
 
-@pytest.mark.parametrize("unit", ["assay-worker@.service", "assay-flower.service"])
+@pytest.mark.parametrize(
+    "unit", ["assay-worker@.service", "assay-flower.service", "assay-dashboard.service"]
+)
 def test_systemd_accepts_the_units(installed, tmp_path, unit):
     text = (DEPLOY / "systemd" / unit).read_text()
     (tmp_path / unit).write_text(text.replace("/opt/assay/bin/assay", sys.executable))

@@ -1,4 +1,4 @@
-"""A real Redis, a real Postgres, two worker processes and Flower."""
+"""A real Redis, a real Postgres, two worker processes, Flower and the dashboard."""
 
 import json
 import shutil
@@ -28,6 +28,7 @@ class Fleet:
     folder: Path
     settings: dict
     flower: str
+    dashboard: str
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +45,8 @@ def fleet(installed, tmp_path_factory):
         pids = [
             pid for pid, _ in json.loads((folder / ".fleet/processes.json").read_text()).values()
         ]
-        yield Fleet(folder, settings, started.stdout.split("Flower: ")[1].split()[0])
+        pages = (started.stdout.split(name)[1].split()[0] for name in ("Flower:", "Dashboard:"))
+        yield Fleet(folder, settings, *pages)
     finally:
         command("fleet", "down", cwd=folder)
         shutil.rmtree((folder / ".fleet/postgres").resolve(), ignore_errors=True)
@@ -89,6 +91,8 @@ def test_the_fleet_and_one_machine_give_identical_metrics(fleet, tmp_path):
     with urllib.request.urlopen(f"{fleet.flower}/tasks/datatable", search) as page:
         tasks = {task["name"]: task["args"] for task in json.load(page)["data"]}
     assert tasks["fit small seed 3 classic/none bag"].startswith(f"('{distributed['run_id']}/fit/")
+    with urllib.request.urlopen(f"{fleet.dashboard}/api/runs/{distributed['run_id']}") as page:
+        assert json.load(page)["state"] == "completed"
 
 
 def test_an_installed_plug_in_may_open_a_process_pool_in_a_worker(fleet, tmp_path):
@@ -109,7 +113,7 @@ def test_a_fleet_does_not_import_what_a_suite_names(fleet, tmp_path):
 def test_everything_listens_on_loopback_alone(fleet):
     started = json.loads((fleet.folder / ".fleet/processes.json").read_text()).values()
     sockets = [one for pid, _ in started for one in psutil.Process(pid).net_connections()]
-    assert [one.laddr.ip for one in sockets if one.status == "LISTEN"] == ["127.0.0.1"] * 3
+    assert [one.laddr.ip for one in sockets if one.status == "LISTEN"] == ["127.0.0.1"] * 4
 
 
 @pytest.mark.parametrize(

@@ -57,11 +57,12 @@ def up(
     folder: FleetFolder = Path(".fleet"),
     workers: Annotated[int, typer.Option(min=1, help="Of the cpu pool.")] = 1,
 ) -> None:
-    """Start Redis, Postgres, workers and Flower, on loopback."""
+    """Start Redis, Postgres, workers, Flower and the dashboard, on loopback."""
     local = _local_fleet(folder)
-    flower = local.start(workers)
+    addresses = local.start(workers)
     terminal.say(
-        f"The fleet is up. Flower: {flower}",
+        "The fleet is up.",
+        *addresses,
         f"`make submit` now uses it. In a shell: . {local.settings_file}",
     )
 

@@ -1,17 +1,20 @@
-"""A whole fleet on this machine: Redis, Postgres, workers and Flower."""
+"""A whole fleet on this machine: Redis, Postgres, workers, Flower and the dashboard."""
 
 import os
 import secrets
 import shlex
 import sys
+from functools import partial
 from pathlib import Path
 
+from assay.fleet.addresses import web_address
 from assay.fleet.processes import LOOPBACK, Processes, free_port, listening
 from assay.fleet.servers import find_binary, start_postgres, start_redis
 from assay_shared.extras import installed
 from assay_shared.settings import Settings
 
-_FLOWER_PORT = 5555
+_PAGES = {"flower": ("flower", 5555, "fleet"), "dashboard": ("serve", 8400, "dashboard")}
+"""Each has a command, a usual port, and an extra without which it is left out."""
 _ASSAY = (sys.executable, "-P", "-m", "assay")
 _EXTRAS = {"gpu": "gpu", "audit": "llm"}
 """A pool has a worker only if what its units need is installed."""
@@ -23,9 +26,9 @@ class LocalFleet:
         self._folder = folder.resolve()
         self._processes = Processes(self._folder)
 
-    def start(self, workers: int) -> str:
-        """Start it unless it is up, write its settings for a shell, and return Flower's address."""
-        address = self._folder / "flower-address"
+    def start(self, workers: int) -> list[str]:
+        """Start it unless it is up, write its settings for a shell, and say where its pages are."""
+        addresses = self._folder / "addresses"
         if not (self._processes.all_running() and self.settings_file.exists()):
             for name in ("redis-server", "initdb"):
                 find_binary(name)
@@ -33,11 +36,11 @@ class LocalFleet:
             self._folder.mkdir(parents=True, exist_ok=True)
             self._folder.chmod(0o700)
             try:
-                address.write_text(self._start_all(workers))
+                addresses.write_text(self._start_all(workers))
             except BaseException:
                 self.stop()
                 raise
-        return address.read_text()
+        return addresses.read_text().splitlines() if addresses.exists() else []
 
     def stop(self) -> bool:
         self.settings_file.unlink(missing_ok=True)
@@ -62,9 +65,15 @@ class LocalFleet:
             self._processes.start(name, [*_ASSAY, "worker", "--pool", pool], env=environment | own)
         for name in pools:  # Flower asks the workers about themselves only when it starts.
             self._processes.wait_for_line(" ready.", name)
-        port = free_port(_FLOWER_PORT)
-        self._processes.start("flower", [*_ASSAY, "flower", f"--port={port}"], env=environment)
-        self._processes.wait_until(lambda: listening(port), "flower")
+        ports = {}
+        for name, (command, usual_port, extra) in _PAGES.items():
+            if installed(extra):
+                port = ports[name] = free_port(usual_port)
+                self._processes.start(name, [*_ASSAY, command, f"--port={port}"], env=environment)
+        for name, port in ports.items():
+            self._processes.wait_until(partial(listening, port), name)
         lines = [f"export {name}={shlex.quote(value)}\n" for name, value in settings.items()]
         self.settings_file.write_text("".join(lines))
-        return f"http://{LOOPBACK}:{port}"
+        return "".join(
+            f"{name.capitalize()}: {web_address(LOOPBACK, port)}\n" for name, port in ports.items()
+        )
