@@ -3,6 +3,8 @@ SUITE ?= suites/quickstart.yaml
 ROUNDS ?= 20
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+# Tests run side by side, so a library's own threads would only get in their way.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses logical --maxprocesses 4
 PINS := pyproject.toml constraints.txt
 
 .PHONY: submit install test chaos lint bench local-models fleet fleet-down
@@ -14,10 +16,10 @@ submit: .venv/has-base
 install: .venv/has-all
 
 test: .venv/has-all
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) --dist loadfile $(ARGS)
 
 chaos: .venv/has-all
-	$(BIN)/pytest tests/chaos --rounds $(ROUNDS) $(ARGS)
+	$(PYTEST) tests/chaos --rounds $(ROUNDS) $(ARGS)
 
 lint: .venv/has-all
 	$(BIN)/ruff check .

@@ -1,17 +1,23 @@
 """A real fleet whose parts a test can stop and start one by one."""
 
+import json
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import psycopg
 import pytest
 import redis
+from filelock import FileLock
 
 from assay.fleet.processes import Processes
 from assay.fleet.servers import start_postgres, start_redis
@@ -40,6 +46,37 @@ def start(*arguments, cwd, **settings):
         stderr=subprocess.PIPE,
         text=True,
     )
+
+
+@contextmanager
+def fleet_up(folder, *options, **settings):
+    """The fleet that `make fleet` starts, with its settings and the addresses of its pages."""
+    files = folder / ".fleet"
+    try:
+        # Two fleets that started at once could both find a page's usual port free.
+        with FileLock(Path(tempfile.gettempdir(), f"assay-tests-{os.getuid()}.lock")):
+            started = command("fleet", "up", *options, cwd=folder, **settings)
+        assert started.returncode == 0, started.stderr
+        lines = (files / "env").read_text().replace("export ", "").split()
+        pids = [pid for pid, _ in json.loads((files / "processes.json").read_text()).values()]
+        pages = re.findall(r"(\w+): (http\S+)", started.stdout)
+        yield SimpleNamespace(
+            files=files,
+            pids=pids,
+            settings=dict(line.split("=") for line in lines),
+            **{name.lower(): address for name, address in pages},
+        )
+    finally:
+        command("fleet", "down", cwd=folder)
+        shutil.rmtree((files / "postgres").resolve(), ignore_errors=True)
+    assert all(map(has_ended, pids))
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 class Rig(Processes):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from assay.coordinator import Coordinator, OnProgress, default_folder
-from assay.driving import is_driven, require_driver
+from assay.driving import require_driver
 from assay.launch import Launch
 from assay.outcome import Outcome, collect
 from assay.output import OutputFolder
@@ -25,17 +25,13 @@ from assay_workers.fingerprint import SOURCE
 
 def list_runs(limit: int) -> list[Summary]:
     """The newest first."""
-    settings = Settings.read()
-    with Site.opened(settings) as site, site.ledger.transaction() as ledger:
-        return [
-            summary(ledger, run, is_driven=_is_driven(settings, run))
-            for run in runs.latest(ledger, limit)
-        ]
+    with Site.opened(Settings.read()) as site, site.ledger.transaction() as ledger:
+        return [summary(ledger, run) for run in runs.latest(ledger, limit)]
 
 
 def status(run: str) -> Standing:
-    with opened(run) as (settings, site, found), site.ledger.transaction() as ledger:
-        return standing(ledger, found, is_driven=_is_driven(settings, found))
+    with opened(run) as (_, site, found), site.ledger.transaction() as ledger:
+        return standing(ledger, found)
 
 
 def resume(
@@ -102,10 +98,6 @@ def opened(run: str) -> Iterator[tuple[Settings, Site, Run]]:
         with site.ledger.transaction() as ledger:
             found = ledger.run(runs.find(ledger, run), plan=False)
         yield settings, site, found
-
-
-def _is_driven(settings: Settings, run: Run) -> bool:
-    return not (run.status or run.on_fleet) and is_driven(settings, run.id)
 
 
 def _folder(run: Run, output: str | Path | None, overwrite: bool) -> OutputFolder:

@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 from sqlmodel import col, select
 
+from assay.driving import is_driven
 from assay_shared.ledger.ledger import Census, Transaction
 from assay_shared.ledger.presence import live_workers
 from assay_shared.ledger.tables import (
@@ -18,6 +19,7 @@ from assay_shared.ledger.tables import (
 )
 from assay_shared.records.run import RunStatus
 from assay_shared.results import CANCELLED
+from assay_shared.settings import Settings
 from assay_shared.suite import Tags
 from assay_shared.validation import Model
 from assay_workers.studies.known import study
@@ -64,13 +66,13 @@ class Standing(Summary):
     attempts: list[AttemptStanding]
 
 
-def summary(ledger: Transaction, run: Run, *, is_driven: bool) -> Summary:
+def summary(ledger: Transaction, run: Run) -> Summary:
     census = ledger.census(run.id)
     problems = [run.error] if run.error else stalls(ledger, run, census)
     state: RunState = "stalled" if problems else "running"
     if run.status:
         state = "cancelled" if run.halt == CANCELLED else run.status
-    elif not (run.on_fleet or is_driven):
+    elif not (run.on_fleet or is_driven(Settings.read(), run.id)):
         state = "interrupted"
     return Summary(
         run_id=run.id,
@@ -90,7 +92,7 @@ def summary(ledger: Transaction, run: Run, *, is_driven: bool) -> Summary:
     )
 
 
-def standing(ledger: Transaction, run: Run, *, is_driven: bool) -> Standing:
+def standing(ledger: Transaction, run: Run) -> Standing:
     attempts = [
         AttemptStanding(
             unit=name,
@@ -99,7 +101,7 @@ def standing(ledger: Transaction, run: Run, *, is_driven: bool) -> Standing:
         )
         for attempt, name in ledger.attempts(run.id)
     ]
-    overall = summary(ledger, run, is_driven=is_driven)
+    overall = summary(ledger, run)
     return Standing(**dict(overall), held_up=held_up(ledger, run), attempts=attempts)
 
 

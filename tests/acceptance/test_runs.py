@@ -6,12 +6,11 @@ import signal
 import sys
 from pathlib import Path
 
-import psutil
 import pytest
 
 import assay
 from benchmarks.generate import generate_rows
-from tests.rig import start, wait_for
+from tests.rig import has_ended, start, wait_for
 from tests.suites import command, records, submit, write_suite
 
 # A step that does what a file beside it says, and notes each process that it runs in.
@@ -47,18 +46,13 @@ def _moody_step(tmp_path):
 
 
 def hanging(folder):
+    """The ids of the step's process and of the one that it started."""
     wait_for(lambda: len(list(folder.glob("*.pid"))) == 2, "the step")
-    return [psutil.Process(int(file.stem)) for file in folder.glob("*.pid")]
+    return [int(file.stem) for file in folder.glob("*.pid")]
 
 
-def wait_until_gone(processes):
-    def gone(process):
-        try:
-            return process.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    wait_for(lambda: all(map(gone, processes)), "the step's processes to end", seconds=30)
+def wait_until_gone(pids):
+    wait_for(lambda: all(map(has_ended, pids)), "the step's processes to end", seconds=30)
 
 
 def status(folder):
@@ -100,9 +94,7 @@ def test_a_unit_past_its_time_limit_is_killed_with_all_that_it_started(tmp_path)
     outcome = submit(tmp_path, **MOODY | {"cleaners": ["steps:moody"]}, time_limit_seconds=8)
     assert "stopped after 8 s" in outcome.results.failures[0].error
     assert [arm.cleaner for arm in outcome.results.arms] == ["none"]
-    pids = [int(file.stem) for file in tmp_path.glob("*.pid")]
-    assert len(pids) == 2
-    wait_until_gone([psutil.Process(pid) for pid in pids if psutil.pid_exists(pid)])
+    wait_until_gone(hanging(tmp_path))
 
 
 def test_failing_fast_trains_nothing_after_a_failure(tmp_path):

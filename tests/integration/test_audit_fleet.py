@@ -3,13 +3,11 @@
 import base64
 import json
 import re
-import shutil
 import threading
 import time
 import urllib.request
 from contextlib import ExitStack, contextmanager
 from itertools import cycle
-from types import SimpleNamespace
 
 import polars as pl
 import psycopg
@@ -20,6 +18,7 @@ from assay_workers.context import AUDITS_AT_ONCE
 from benchmarks.generate import generate_rows
 from tests.judges import entry, scoring
 from tests.providers import SERVERS, Fault, Say
+from tests.rig import fleet_up
 from tests.suites import command, write_suite
 
 KEY, TEXT = "sk-marked-key-7f3a9c", "markedrowtext5e1b"
@@ -33,21 +32,11 @@ def fleet(installed, tmp_path_factory):
     with ExitStack() as stack:
         servers = {name: stack.enter_context(kind()) for name, kind in SERVERS.items()}
         allowed = ",".join(f"MARKED_KEY={server.origin}" for server in servers.values())
-        stack.callback(
-            lambda: shutil.rmtree((folder / ".fleet/postgres").resolve(), ignore_errors=True)
-        )
-        stack.callback(command, "fleet", "down", cwd=folder)
         secrets = {"MARKED_KEY": KEY, "ASSAY_KEY_ADDRESSES": allowed}
         secrets |= {"ASSAY_FLOWER_PASSWORD": FLOWER_PASSWORD}
-        started = command("fleet", "up", "--workers", 1, cwd=folder, **secrets)
-        assert started.returncode == 0, started.stderr
-        lines = (folder / ".fleet/env").read_text().replace("export ", "").split()
-        yield SimpleNamespace(
-            files=folder / ".fleet",
-            servers=servers,
-            settings=dict(line.split("=") for line in lines),
-            flower=started.stdout.split("Flower: ")[1].split()[0],
-        )
+        fleet = stack.enter_context(fleet_up(folder, **secrets))
+        fleet.servers = servers
+        yield fleet
 
 
 @contextmanager

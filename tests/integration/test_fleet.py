@@ -1,16 +1,14 @@
 """A real Redis, a real Postgres, two worker processes, Flower and the dashboard."""
 
 import json
-import shutil
 import urllib.request
-from dataclasses import dataclass
-from pathlib import Path
 
 import psutil
 import psycopg
 import pytest
 
 from assay.fleet.processes import free_port
+from tests.rig import fleet_up
 from tests.suites import command, install_cleaner, records, write_suite
 
 PLUGIN = """
@@ -23,36 +21,14 @@ def pooled(rows):
 """
 
 
-@dataclass
-class Fleet:
-    folder: Path
-    settings: dict
-    flower: str
-    dashboard: str
-
-
 @pytest.fixture(scope="module")
 def fleet(installed, tmp_path_factory):
     installed("redis-server"), installed("initdb")
     folder = tmp_path_factory.mktemp("fleet")
     install_cleaner(folder, "pooled", PLUGIN)
-
-    started = command("fleet", "up", "--workers", 2, cwd=folder, PYTHONPATH=str(folder))
-    try:
-        assert started.returncode == 0, started.stderr
-        lines = (folder / ".fleet/env").read_text().replace("export ", "").split()
-        settings = dict(line.split("=") for line in lines) | {"PYTHONPATH": str(folder)}
-        pids = [
-            pid for pid, _ in json.loads((folder / ".fleet/processes.json").read_text()).values()
-        ]
-        pages = (started.stdout.split(name)[1].split()[0] for name in ("Flower:", "Dashboard:"))
-        yield Fleet(folder, settings, *pages)
-    finally:
-        command("fleet", "down", cwd=folder)
-        shutil.rmtree((folder / ".fleet/postgres").resolve(), ignore_errors=True)
-    assert not [
-        pid for pid in pids if psutil.pid_exists(pid) and psutil.Process(pid).status() != "zombie"
-    ]
+    with fleet_up(folder, "--workers=2", PYTHONPATH=str(folder)) as fleet:
+        fleet.settings["PYTHONPATH"] = str(folder)
+        yield fleet
 
 
 def run(tmp_path, output, **settings):
@@ -111,8 +87,7 @@ def test_a_fleet_does_not_import_what_a_suite_names(fleet, tmp_path):
 
 
 def test_everything_listens_on_loopback_alone(fleet):
-    started = json.loads((fleet.folder / ".fleet/processes.json").read_text()).values()
-    sockets = [one for pid, _ in started for one in psutil.Process(pid).net_connections()]
+    sockets = [one for pid in fleet.pids for one in psutil.Process(pid).net_connections()]
     assert [one.laddr.ip for one in sockets if one.status == "LISTEN"] == ["127.0.0.1"] * 4
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import ConfigDict
 
+from assay import standing
 from assay.comparing.findings import Compared, Terms
 from assay.comparing.runs import compare_runs
 from assay.dashboard import reading
@@ -39,7 +40,7 @@ def runs(site: OpenSite, search: Words = "", page: PageNumber = 1) -> Page[Summa
 def run(site: OpenSite, run: str) -> Summary:
     """One run, by its id, the end of that, or "last"."""
     with site.ledger.transaction() as ledger:
-        return reading.summarised(ledger, reading.named_run(ledger, run))
+        return standing.summary(ledger, reading.named_run(ledger, run))
 
 
 @router.get("/summary")

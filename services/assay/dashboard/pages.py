@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
+from assay import standing
 from assay.comparing import wording
 from assay.comparing.findings import Terms
 from assay.comparing.runs import compare_runs
@@ -16,7 +17,6 @@ from assay.dashboard.history import history
 from assay.dashboard.reading import OpenSite, PageNumber, Words
 from assay.dashboard.timeline import read_spans, timeline
 from assay.fronts.front import front
-from assay.standing import held_up
 from assay_shared.errors import InputError
 from assay_shared.ledger.runs import latest
 from assay_workers.report.page import templates
@@ -62,8 +62,8 @@ def runs_page(
 def run_page(site: OpenSite, name: str) -> Response:
     with site.ledger.transaction() as ledger:
         run = reading.named_run(ledger, name)
-        summary, before = reading.summarised(ledger, run), reading.run_before(ledger, run)
-        units = held_up(ledger, run, _MOST_HELD_UP)
+        summary, before = standing.summary(ledger, run), reading.run_before(ledger, run)
+        units = standing.held_up(ledger, run, _MOST_HELD_UP)
     rows = [{"unit": one.unit, "state": one.state, "why": one.error or ""} for one in units]
     findings: list[str] = []
     scores = table_of("", 0, [])

@@ -11,13 +11,11 @@ from sqlalchemy import ColumnElement, Text, cast, func, or_
 from sqlalchemy import select as select_columns
 from sqlmodel import col, select
 
-from assay.driving import is_driven
 from assay.standing import Summary, summary
 from assay_shared.errors import InputError
 from assay_shared.ledger.ledger import WITHOUT_PLAN, Transaction
 from assay_shared.ledger.runs import find
 from assay_shared.ledger.tables import Run, Score
-from assay_shared.settings import Settings
 from assay_shared.validation import Model
 from assay_workers.execution.site import Site
 from assay_workers.studies.mcq.report.scores import MAX_LOST
@@ -74,11 +72,6 @@ def named_run(ledger: Transaction, name: str) -> Run:
         raise HTTPException(404, str(error)) from None
 
 
-def summarised(ledger: Transaction, run: Run) -> Summary:
-    is_local = not (run.status or run.on_fleet)
-    return summary(ledger, run, is_driven=is_local and is_driven(Settings.read(), run.id))
-
-
 def runs(ledger: Transaction, search: str, page: int) -> Page[Summary]:
     places = (col(Run.id), col(Run.suite), cast(col(Run.tags), Text))
     wanted = [
@@ -86,7 +79,7 @@ def runs(ledger: Transaction, search: str, page: int) -> Page[Summary]:
         for word in search.split()
     ]
     found, total = _newest(ledger, wanted, page)
-    return Page.of([summarised(ledger, run) for run in found], page, total, RUNS_A_PAGE)
+    return Page.of([summary(ledger, run) for run in found], page, total, RUNS_A_PAGE)
 
 
 def scores(

@@ -29,7 +29,9 @@ class LocalFleet:
     def start(self, workers: int) -> list[str]:
         """Start it unless it is up, write its settings for a shell, and say where its pages are."""
         addresses = self._folder / "addresses"
-        if not (self._processes.all_running() and self.settings_file.exists()):
+        if not (
+            self._processes.all_running() and self.settings_file.exists() and addresses.exists()
+        ):
             for name in ("redis-server", "initdb"):
                 find_binary(name)
             self.stop()
@@ -40,7 +42,7 @@ class LocalFleet:
             except BaseException:
                 self.stop()
                 raise
-        return addresses.read_text().splitlines() if addresses.exists() else []
+        return addresses.read_text().splitlines()
 
     def stop(self) -> bool:
         self.settings_file.unlink(missing_ok=True)
@@ -63,7 +65,7 @@ class LocalFleet:
         pools |= {pool: (pool, {}) for pool, extra in _EXTRAS.items() if installed(extra)}
         for name, (pool, own) in pools.items():
             self._processes.start(name, [*_ASSAY, "worker", "--pool", pool], env=environment | own)
-        for name in pools:  # Flower asks the workers about themselves only when it starts.
+        for name in pools:  # Flower asks the workers about themselves when it starts.
             self._processes.wait_for_line(" ready.", name)
         ports = {}
         for name, (command, usual_port, extra) in _PAGES.items():
