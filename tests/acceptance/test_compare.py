@@ -18,7 +18,7 @@ from assay_shared.errors import InputError
 from assay_shared.settings import Settings
 from assay_workers.execution.site import Site
 from benchmarks.generate import generate_rows
-from tests.acceptance.test_mcq import knows, model, number, run
+from tests.acceptance.test_mcq import knows, lines, model, number, run
 from tests.providers import Fault, OpenAIServer
 from tests.suites import command, submit
 
@@ -82,10 +82,12 @@ def test_the_gate_passes_only_on_evidence(trained, tmp_path):
     good, bad = trained(), trained(mislabelled(TRAIN, 0.5))
     assert {one.verdict for one in compare(bad, good).differences} == {"helped"}
     assert compare(bad, good, require="helped").gate.passed
-    same = compare(good, good, require="no_harm")
+    again = trained()
+    same = compare(good, again, require="no_harm")
     assert same.gate.passed
     assert {(one.delta, one.p_value) for one in same.differences} == {(0, 1)}
-    assert not compare(good, good, require="helped").gate.passed
+    assert not compare(good, again, require="helped").gate.passed
+    assert "compared with itself" in compare(good, good, require="no_harm").gate.unmet[0]
 
     few_seeds = compare(bad, trained(seeds=2), require="no_harm")
     assert few_seeds.gate.unmet == ["small · none · linear is inconclusive."]
@@ -127,6 +129,7 @@ def test_other_samples_of_the_same_test_data_are_compared_where_they_meet(traine
         {"test": mislabelled(TEST, 0.02)},
         {"test": TEST.with_columns(pl.col("text").str.replace("a", "b"))},
         {"test": None},
+        {"test": pl.concat([TEST.head(150), numbered(450, seed=2).tail(150)])},
     ],
 )
 def test_other_test_data_is_refused(trained, changes):
@@ -167,7 +170,9 @@ def test_imported_runs_compare_as_they_did_at_home(trained, tmp_path, monkeypatc
     for seal in seals:
         import_seal(seal)
     assert compare(a, b) == at_home
-    assert compare(a, trained()).differences == at_home.differences
+    here = trained()
+    assert compare(a, here).differences == at_home.differences
+    assert {(one.ci_low, one.verdict) for one in compare(b, here).differences} == {(0, "no_harm")}
     with pytest.raises(InputError, match="an imported run has no text"):
         compare(b, sampled)
 
@@ -216,6 +221,30 @@ def test_two_models_get_the_reports_mcnemar_test(quiz):
     assert (found.score_a, found.score_b, found.verdict) == (0.5, 1, "helped")
     assert compared.gate.passed
     assert compared.warnings == ["The model differs: weak in A is compared with able in B."]
+
+
+def test_another_model_under_one_name_and_another_grader_are_pointed_out(tmp_path):
+    essays = [{"question": f"Why {n}?", "rubric": "Says why."} for n in range(6)]
+    (tmp_path / "essays.jsonl").write_text(lines(essays))
+    with OpenAIServer(lambda _: '{"grade": 4}') as server:
+        a, b, again = (
+            run(
+                tmp_path,
+                [model(server, "m", model=f"openai:writer-{number}")],
+                datasets=[
+                    {"name": "e", "file": "essays.jsonl", "rubric": "rubric", "sample": size}
+                ],
+                grader=model(server, "g", model=f"openai:grader-{number}"),
+            ).results
+            for number, size in ((1, 6), (2, 4), (1, 6))
+        )
+    compared = compare(a, b, require="no_harm")
+    assert compared.warnings[1:3] == [
+        "The grader of e differs: grader-1 in A and grader-2 in B.",
+        "The model behind m differs: openai:writer-1 in A and openai:writer-2 in B.",
+    ]
+    assert (compared.differences[0].metric, compared.gate.passed) == ("rubric", False)
+    assert not any("differs" in warning for warning in compare(a, again).warnings)
 
 
 def test_a_run_with_many_failed_requests_gets_no_verdict(quiz):

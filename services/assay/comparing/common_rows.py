@@ -79,6 +79,9 @@ def _require_same_data(
     other_file = a.split != "given" and a.train.file != b.train.file
     if other_file or (a.split, a.test_available) != (b.split, b.test_available):
         raise refusal(b.dataset, _OTHER_DATA)
+    # Two samples of one test set cannot have more rows between them than it has.
+    if a.test_rows + b.test_rows - len(rows_a) > a.test_available:
+        raise refusal(b.dataset, _OTHER_DATA)
     if rows_a.is_empty():
         raise refusal(b.dataset, "they have no test row in common. Give both the same `sample`.")
     if "text" not in rows_a or "text" not in rows_b:

@@ -12,7 +12,9 @@ from assay.comparing.wording import title
 from assay_shared.errors import ServiceError
 from assay_shared.mcq_results import PairedComparison, Score
 from assay_shared.records.mcq import AnswerRecord, Entry, QuestionsRecord
+from assay_shared.records.usage import UsageRecord
 from assay_shared.results import Verdict
+from assay_workers.studies.mcq.answer import GRADING
 from assay_workers.studies.mcq.report.comparisons import adjusted, compare_pairs
 from assay_workers.studies.mcq.report.scores import FEW_QUESTIONS, MAX_LOST, score
 from assay_workers.studies.study import History
@@ -27,6 +29,9 @@ class _Side:
         self.answers: dict[tuple[str, ...], list[AnswerRecord]] = defaultdict(list)
         for one in history.of(AnswerRecord):
             self.answers[one.dataset, one.model, one.mode].append(one)
+        calls = history.of(UsageRecord)
+        self.models = {one.endpoint: f"{one.provider}:{one.model}" for one in calls}
+        self.graders = {one.subject: one.model for one in calls if one.purpose == GRADING}
 
     def scores(self, names: Names) -> tuple[Score, dict[int, float]]:
         """In all, and by row."""
@@ -47,6 +52,9 @@ def _differences(sides: Sides, pairs: Sequence[Pair], margin: float) -> list[Dif
     a, b = _Side(sides.a), _Side(sides.b)
     for in_a, in_b in dict.fromkeys((one.a["dataset"], one.b["dataset"]) for one in pairs):
         _require_same_questions(sides, a.datasets[in_a], b.datasets[in_b])
+        _warn_if_unlike(sides, f"grader of {in_b}", a.graders.get(in_a), b.graders.get(in_b))
+    for name in (one.a["model"] for one in pairs if one.a["model"] == one.b["model"]):
+        _warn_if_unlike(sides, f"model behind {name}", a.models.get(name), b.models.get(name))
 
     tests, facts = [], []
     for pair in pairs:
@@ -84,6 +92,11 @@ def _verdict(test: PairedComparison, margin: float) -> Verdict:
         return "helped" if test.delta > 0 else "harmed"
     is_safe = test.valid and test.ci_low is not None and test.ci_low >= -margin
     return "no_harm" if is_safe else "inconclusive"
+
+
+def _warn_if_unlike(sides: Sides, what: str, in_a: str | None, in_b: str | None) -> None:
+    if in_a != in_b:
+        sides.warn(f"The {what} differs: {in_a} in A and {in_b} in B.")
 
 
 def _warn_of_losses(sides: Sides, side: str, names: Names, total: Score) -> None:

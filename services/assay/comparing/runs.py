@@ -42,6 +42,10 @@ def compare_runs(site: Site, a: str, b: str, terms: Terms) -> Compared:
         for side, paired in zip(chosen, zip(*pairs, strict=True), strict=True)
         if (left := [names for names in chosen[side] if names not in paired])
     ]
+    mirrored = []
+    # As when the run that `last` should mean was never started, or was imported and is older.
+    if sides.a.run.id == sides.b.run.id and any(pair.a == pair.b for pair in pairs):
+        mirrored = [f"A and B are both {sides.a.run.id}, so a score is compared with itself."]
     differences = comparer.differences(sides, pairs, terms.margin)
 
     gate = None
@@ -53,13 +57,13 @@ def compare_runs(site: Site, a: str, b: str, terms: Terms) -> Compared:
             if history.run.status != "completed"
         ]
         metric = terms.metric or comparer.gated_metric
-        gate = _gate(terms.require, metric, differences, unpaired + missing)
+        gate = _gate(terms.require, metric, differences, mirrored + unpaired + missing)
     return Compared(
         a=sides.a.run.id,
         b=sides.b.run.id,
         margin=terms.margin,
         differences=differences,
-        warnings=list(dict.fromkeys(warnings + unpaired)),
+        warnings=list(dict.fromkeys(mirrored + warnings + unpaired)),
         gate=gate,
     )
 
