@@ -72,6 +72,15 @@ def test_among_many_equal_settings_the_luckiest_is_rarely_said_to_beat_anything(
     assert uncorrected > 0.3
 
 
+def test_among_many_harmful_settings_the_luckiest_is_rarely_said_to_do_no_harm():
+    rng, verdicts = np.random.default_rng(5), []
+    for _ in range(REPETITIONS):
+        baseline = entrant(rng, 0.8, "none")
+        found = ranking([entrant(rng, 0.789, baseline=baseline) for _ in range(10)])
+        verdicts.append(found.places[0].effect.verdict)
+    assert np.isin(verdicts, ["no_harm", "helped"]).mean() <= 0.025
+
+
 def test_a_setting_that_is_much_better_wins():
     rng = np.random.default_rng(3)
     found = ranking([entrant(rng, accuracy) for accuracy in (0.7, 0.9, 0.7, 0.7)])

@@ -6,12 +6,14 @@ from functools import reduce
 from statistics import fmean
 from typing import Self
 
+from scipy.special import stdtrit
+
 from assay.sweeps.ranking import Entrant
 from assay.sweeps.results import Difference
 from assay_shared.arrays import Ints
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.records.cleaning import Arm
-from assay_shared.statistics.paired import Effect, no_effect
+from assay_shared.statistics.paired import ALPHA, Effect, no_effect
 from assay_shared.statistics.verdicts import common_ground, judge
 from assay_shared.suite import Dataset, Metric
 from assay_workers.registry import CLEANERS, DEFECTS, PROBES
@@ -56,8 +58,9 @@ class Fitted(Entrant):
         given = self.measured.labels(self.arm.dataset)
         effects = [self._effect(other, seeds, labels) for labels in (given, *disputed)]
         adjusted = [min(effect.p_value * tests, 1) for effect in effects]
+        margin = self.measured.plan.margin
         verdicts = (
-            judge(effect, p, len(seeds), self.measured.plan.margin)
+            judge(effect, p, len(seeds), margin - _luck(effect, tests))
             for effect, p in zip(effects, adjusted, strict=True)
         )
         return Difference(
@@ -77,6 +80,12 @@ class Fitted(Entrant):
         )
         clusters = self.measured.test(self.arm.dataset)["cluster"].to_numpy()
         return effect_on(self.metric, labels, ours, theirs, clusters)
+
+
+def _luck(effect: Effect, tests: int) -> float:
+    """How much further an interval reaches as one of so many. The luckiest also looks safest."""
+    plain, corrected = stdtrit(effect.degrees_of_freedom, [1 - ALPHA / 2, 1 - ALPHA / 2 / tests])
+    return float(corrected - plain) * effect.error
 
 
 def entrants(history: History, store: ArtifactStore, metric: Metric) -> Iterator[Entrant | str]:
