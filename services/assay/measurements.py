@@ -10,7 +10,7 @@ from itertools import chain, pairwise
 from pathlib import Path
 from typing import Annotated, Any, Union, get_args
 
-from pydantic import Field, TypeAdapter, ValidationError, create_model
+from pydantic import Field, ValidationError, create_model
 from pydantic_core import to_json
 from sqlalchemy import Text, cast, func
 from sqlmodel import col, select
@@ -22,6 +22,7 @@ from assay_shared.records import SCHEMA_VERSION, Envelope, Record
 from assay_shared.validation import Model
 
 MAX_LINE_BYTES = 16 * 2**20
+NOT_JSON = "It is not one whole JSON object in UTF-8."
 
 _BATCH_BYTES = 4 * 2**20
 _RECORDS_A_QUERY = 5_000
@@ -43,16 +44,16 @@ def line_models() -> dict[str, type[Model]]:
 
 
 @cache
-def line_adapter() -> TypeAdapter[Any]:
+def line_type() -> Any:
     any_line: Any = Union[tuple(line_models().values())]  # noqa: UP007
-    return TypeAdapter(Annotated[any_line, Field(discriminator="record_type")])
+    return Annotated[any_line, Field(discriminator="record_type")]
 
 
 def problem_in(error: ValidationError) -> str:
     """Without the value, which may be anyone's text."""
     first = error.errors()[0]
     if first["type"] == "json_invalid":
-        return "It is not one whole JSON object in UTF-8."
+        return NOT_JSON
     if first["type"].startswith("union_tag"):
         return f"Its record_type is not one of {', '.join(line_models())}."
     return f"{'.'.join(map(str, first['loc']))[:120]}: {first['msg'][:200]}.".removeprefix(": ")

@@ -3,6 +3,7 @@
 import json
 import os
 import tempfile
+import tracemalloc
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,11 +14,16 @@ from hypothesis import strategies as st
 from assay import InputError, managing, terminal
 from assay.comparing.findings import Terms
 from assay.comparing.runs import compare_runs
-from assay.seals import contents, folder
+from assay.dashboard import reading
+from assay.dashboard.history import history
+from assay.seals import contents, folder, strict
 from assay.seals.importing import import_seal
 from assay.seals.sealing import seal_run
 from assay_shared.ledger.retention import delete_run
+from assay_shared.results import Results
 from tests import seals
+from tests.acceptance.test_mcq import knows, model, run
+from tests.providers import OpenAIServer
 from tests.suites import submit
 
 SHARING_A_HOME = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -34,6 +40,15 @@ def sealed(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ASSAY_HOME", str(path / "home"))
         submit(path, defects=["classic"])
+        return seal_run("last", path / "seal")
+
+
+@pytest.fixture(scope="module")
+def sealed_quiz(tmp_path_factory):
+    path = tmp_path_factory.mktemp("quiz")
+    with pytest.MonkeyPatch.context() as patch, OpenAIServer(knows) as server:
+        patch.setenv("ASSAY_HOME", str(path / "home"))
+        run(path, [model(server, "a"), model(server, "b")], questions=3)
         return seal_run("last", path / "seal")
 
 
@@ -68,6 +83,7 @@ def test_one_changed_added_or_lost_byte_is_refused(sealed, tmp_path, data):
         ("measurements.jsonl", '"test": "', '"test": "../../', "not the name of an artifact"),
         ("measurements.jsonl", '"run_id": "', '"run_id": "1', "not a record of the sealed run"),
         ("measurements.jsonl", '"completed"', '"partial"', "does not say that the run completed"),
+        ("measurements.jsonl", '"accuracy": ', '"accuracy": -', "not from 0 to 1"),
         ("results.json", '"completed"', '"partial"', "not that of the sealed run"),
         ("results.json", '"name": "bag"', f'"name": {"[" * 40}{"]" * 40}', "nested deeper"),
         ("rows.jsonl", '{"label":[', '{"label":[0,', "a label for each"),
@@ -82,6 +98,42 @@ def test_a_forgery_with_the_right_hashes_is_refused(sealed, tmp_path, name, old,
     files = seals.read(sealed)
     files[name] = files[name].replace(old.encode(), new.encode(), 1)
     assert problem in refusal(seals.reseal(files), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "problem"),
+    [
+        ('"questions": 3', '"questions": 0', "no or too many questions"),
+        ('"questions": 3', '"questions": 2', "not asked"),
+        ('"answer", "dataset": "q"', '"answer", "dataset": "other"', "not asked"),
+        ('"row": 2', '"row": 1', "twice"),
+        ('"score": 1.0', '"score": 1e18', "not from 0 to 1"),
+        ('"options": 4', f'"options": {2**40}', "not among its options"),
+        ('"chosen": ', '"chosen": 9', "not among its options"),
+    ],
+)
+def test_answers_that_do_not_fit_their_questions_are_refused(
+    sealed_quiz, tmp_path, old, new, problem
+):
+    files, name = seals.read(sealed_quiz), "measurements.jsonl"
+    files[name] = files[name].replace(old.encode(), new.encode(), 1)
+    assert problem in refusal(seals.reseal(files), tmp_path)
+
+
+def test_a_file_with_many_faults_is_refused_in_little_memory():
+    text = json.dumps({"arms": [{}] * 50_000}).encode()
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match="Field required"):
+            strict.parse(text, Results)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 60 * len(text)
+    with pytest.raises(InputError, match="limit of 10,000 keys"):
+        strict.parse(json.dumps(dict.fromkeys(range(10_001))).encode(), Results)
+    with pytest.raises(InputError, match="not one whole JSON object"):
+        strict.parse(b"[" * 100_000, Results)
 
 
 @pytest.mark.parametrize("make", [os.symlink, os.link, lambda _, path: os.mkfifo(path)])
@@ -127,11 +179,15 @@ def places(value):
             yield from places(value[key])
 
 
-@settings(SHARING_A_HOME, max_examples=120)
+@settings(SHARING_A_HOME, max_examples=160)
 @given(data=st.data())
-def test_no_resealed_change_crashes_the_importer_or_what_reads_the_run(sealed, tmp_path, data):
-    files = seals.read(sealed)
-    name = data.draw(st.sampled_from(sorted(files.keys() - {"seal.sha256"})))
+def test_no_resealed_change_crashes_the_importer_or_what_reads_the_run(
+    sealed, sealed_quiz, tmp_path, data
+):
+    studies = [(sealed, "cleaner=none", "cleaner=keep_first"), (sealed_quiz, "model=a", "model=b")]
+    seal, only_a, only_b = studies[data.draw(st.integers(0, 1))]
+    files = seals.read(seal)
+    name = data.draw(st.sampled_from(sorted(set(filter(files.get, files)) - {"seal.sha256"})))
     texts = files[name].splitlines() if name.endswith(".jsonl") else [files[name]]
     documents = list(map(json.loads, texts))
     one = data.draw(st.sampled_from(range(len(documents))))
@@ -147,7 +203,7 @@ def test_no_resealed_change_crashes_the_importer_or_what_reads_the_run(sealed, t
     files[name] = "".join(f"{json.dumps(one)}\n" for one in documents).encode()
     files = seals.with_checksum(files) if name == "seal.json" else seals.reseal(files)
 
-    run_id, terms = None, Terms(only_a=["cleaner=none"], only_b=["cleaner=keep_first"])
+    run_id, terms = None, Terms(only_a=[only_a], only_b=[only_b])
     with suppress(InputError):
         run_id = import_seal(seals.lay_out(files, tmp_path / "seal")).run_id
     if run_id:
@@ -158,4 +214,5 @@ def test_no_resealed_change_crashes_the_importer_or_what_reads_the_run(sealed, t
             with suppress(InputError):
                 compare_runs(site, run_id, run_id, terms)
             with site.ledger.transaction() as ledger:
+                assert history(reading.scores(ledger, "", "", "", 1).items).axis.ticks()
                 delete_run(ledger, run_id)

@@ -9,10 +9,11 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 
 from assay.fronts.front import front
-from assay.measurements import line_adapter
+from assay.measurements import line_type
 from assay.output import MEASUREMENTS
 from assay.seals.folder import RESULTS, ROWS, SEAL, Seal, SealedRun, verify
 from assay.seals.rows import Rebuilder, WithRows
+from assay.seals.scores import Scores
 from assay.seals.strict import parse
 from assay_shared.errors import InputError
 from assay_shared.suite_file import STUDIES
@@ -47,7 +48,7 @@ def check(files: Mapping[str, bytes]) -> Contents:
 
 
 def _report(text: bytes, run: SealedRun) -> dict[str, bytes]:
-    results = parse(text, front(run.study).results.model_validate_json)
+    results = parse(text, front(run.study).results)
     claimed = (results.run_id, results.suite, results.tags, results.status)
     if claimed != (run.id, run.suite, run.tags, "completed"):
         raise InputError("It is not that of the sealed run, completed.")
@@ -60,16 +61,17 @@ def _report(text: bytes, run: SealedRun) -> dict[str, bytes]:
 
 
 def _check_records(files: Mapping[str, bytes], run: SealedRun) -> dict[int, pl.DataFrame]:
-    rows, rebuilder = io.BytesIO(files[ROWS]), Rebuilder()
+    rows, rebuilder, scores = io.BytesIO(files[ROWS]), Rebuilder(), Scores()
     tables: dict[int, pl.DataFrame] = {}
     statuses, table_bytes = [], 0.0
     for number, line in enumerate(io.BytesIO(files[MEASUREMENTS]), 1):
         with naming(f"{MEASUREMENTS}, line {number}"):
-            record = parse(line, line_adapter().validate_json)
+            record = parse(line, line_type())
             if (record.run_id, record.tags) != (run.id, run.tags) or record.record_type == "seal":
                 raise InputError("It is not a record of the sealed run.")
             _check_times(record.time)
             _check_artifact_names(record)
+            scores.check(record)
         if record.record_type == "run":
             statuses.append(record.status)
         elif isinstance(record, WithRows):

@@ -119,7 +119,7 @@ def verify(files: Mapping[str, bytes]) -> Seal:
     if files[CHECKSUM] != _checksum(files[SEAL]):
         raise InputError(f"{SEAL} or {CHECKSUM} {changed}")
     with naming(SEAL):
-        seal = parse(files[SEAL], Seal.model_validate_json)
+        seal = parse(files[SEAL], Seal)
         if seal.files.keys() != set(_BOUND):
             raise InputError(f"It must bind exactly {', '.join(_BOUND)}.")
     for name, binding in seal.files.items():

@@ -67,7 +67,7 @@ class Rebuilder:
             return self._tests[record.dataset]
         if (test := self._tests.get(record.dataset)) is None:
             raise InputError("Its record comes before any record of its dataset.")
-        numbers = parse(line, Labels.model_validate_json).label
+        numbers = parse(line, Labels).label
         if len(numbers) != len(test) or (isinstance(record, FitRecord) and None in numbers):
             raise InputError(f"It must have a label for each of {len(test):,} test rows.")
         labels = _labels(pl.Series("label", numbers, pl.UInt32), test["label"].dtype)
@@ -77,7 +77,7 @@ class Rebuilder:
 
 
 def _test_table(record: DatasetRecord, line: bytes) -> pl.DataFrame:
-    rows = parse(line, ScoredRows.model_validate_json)
+    rows = parse(line, ScoredRows)
     columns = [
         pl.Series(name, values, pl.String if name == "id" else pl.UInt32)
         for name in ("number", "label", "id", "cluster")

@@ -2,33 +2,58 @@
 
 import json
 import sys
-from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import SchemaValidator
 
-from assay.measurements import problem_in
+from assay.measurements import NOT_JSON, problem_in
 from assay_shared.errors import InputError
 
 Parsed = TypeVar("Parsed")
 
 MAX_DEPTH = 32
+MAX_KEYS = 10_000
 _MAX_COUNT = 2**63 - 1
 _FREE = ("tags", "recipes")
 """Keys over what a user chose, where a whole number need not be a count."""
 
 
-def parse(text: bytes, validate: Callable[..., Parsed]) -> Parsed:
-    """`validate` is pydantic's, which refuses unknown fields and, being strict, coercions."""
+def parse(text: bytes, kind: type[Parsed]) -> Parsed:
+    """The model refuses unknown fields and, being strict, coercions."""
     try:
-        parsed = validate(text, strict=True)
+        _check(plain := json.loads(text, object_pairs_hook=_mapping), depth=1, is_count=True)
+        _validator(kind).validate_python(plain)  # From JSON, each missing field would copy it all.
+        del plain
+        parsed: Parsed = _validator(kind).validate_json(text, strict=True)
     except ValidationError as error:
         raise InputError(problem_in(error)) from None
-    _check(json.loads(text, object_pairs_hook=_without_repeats), depth=1, is_count=True)
+    except (ValueError, RecursionError):
+        raise InputError(NOT_JSON) from None
     return parsed
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+@cache
+def _validator(kind: Any) -> SchemaValidator:
+    """It stops at a list's first wrong item. The errors of them all could fill any memory."""
+    adapter = TypeAdapter(kind)
+    adapter.rebuild()
+    return SchemaValidator(_failing_fast(adapter.core_schema), _use_prebuilt=False)
+
+
+def _failing_fast(schema: Any) -> Any:
+    if isinstance(schema, list):
+        return list(map(_failing_fast, schema))
+    if not isinstance(schema, dict):
+        return schema
+    copy = {key: _failing_fast(part) for key, part in schema.items()}
+    return copy | {"fail_fast": True} if copy.get("type") in ("list", "dict") else copy
+
+
+def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(pairs) > MAX_KEYS:
+        raise InputError(f"An object has more than the limit of {MAX_KEYS:,} keys.")
     if len(merged := dict(pairs)) < len(pairs):
         raise InputError("It repeats a key.")
     return merged

@@ -3,18 +3,19 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from functools import cache
 from itertools import filterfalse
 from pathlib import Path
 from typing import Any, Literal
 
 import polars as pl
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
-from assay.measurements import batches, line_adapter, line_models, problem_in
+from assay.measurements import batches, line_models, line_type, problem_in
 from assay.output import OutputFolder, hash_file
 from assay.tables.analysis import analysis_tables
 from assay.tables.columns import Flattener
-from assay_shared.errors import InputError
+from assay_shared.errors import InputError, listed
 from assay_shared.records import SCHEMA_VERSION
 from assay_workers.files.write import inert_in_spreadsheets
 
@@ -31,6 +32,7 @@ def write_tables(
     """Returns the number of rows in each table. `source` is what an error calls the lines."""
     with folder.scratch() as scratch:
         records, run_ids = _read(lines, source, scratch)
+        _require_each_once(records["run"], source)
         tables = records | analysis_tables(records)
         files = {name: scratch / f"{name}.{format}" for name in tables}
         pl.collect_all([_sink(tables[name], files[name]) for name in tables], engine="streaming")
@@ -71,6 +73,15 @@ def _read(
     return tables, run_ids
 
 
+def _require_each_once(runs: pl.LazyFrame, source: str) -> None:
+    """A run that has ended has one `run` record. Its seeds and its costs would count twice."""
+    ids = runs.select("run_id").collect().to_series()
+    if repeated := sorted(set(ids.filter(ids.is_duplicated()))):
+        raise InputError(
+            f"{source} holds run {listed(repeated)} more than once. Join each run's file only once."
+        )
+
+
 def _flattened(lines: list[bytes], first_number: int, source: str) -> dict[str, pl.DataFrame]:
     try:
         return _by_type(list(filterfalse(bytes.isspace, lines)))
@@ -90,7 +101,7 @@ def _flattened(lines: list[bytes], first_number: int, source: str) -> dict[str, 
 
 def _by_type(lines: list[bytes]) -> dict[str, pl.DataFrame]:
     flatteners: dict[str, Flattener] = {}
-    validate = line_adapter().validator.validate_json
+    validate = _adapter().validator.validate_json
     for start in range(0, len(lines), _CACHED_RECORDS):
         records = defaultdict(list)
         for line in lines[start : start + _CACHED_RECORDS]:
@@ -101,6 +112,11 @@ def _by_type(lines: list[bytes]) -> dict[str, pl.DataFrame]:
                 flatteners[name] = Flattener(line_models()[name])
             flatteners[name].add(own)
     return {name: flattener.table() for name, flattener in flatteners.items()}
+
+
+@cache
+def _adapter() -> TypeAdapter[Any]:
+    return TypeAdapter(line_type())
 
 
 def _sink(table: pl.LazyFrame, path: Path) -> pl.LazyFrame:
