@@ -142,6 +142,15 @@ def test_a_corrupt_line_is_named_and_leaves_nothing(tmp_path, monkeypatch, corru
     assert [path.name for path in tmp_path.iterdir()] == ["m.jsonl"]
 
 
+def test_runs_can_be_joined_but_none_counts_twice(output, tmp_path):
+    first = records(output)
+    second = [one | {"run_id": "other"} for one in first]
+    with pytest.raises(assay.InputError, match="holds run other more than once"):
+        exported(tmp_path, map(json.dumps, second + first + second))
+    groups = exported(tmp_path, map(json.dumps, first + second))("by_group")
+    assert groups["seeds"].to_list() == [3] * 8
+
+
 def test_csv_is_inert_in_a_spreadsheet(tmp_path):
     read = exported(tmp_path, [line(**STAGE | {"stage": "=1+1"})], "csv")
     assert read("stage")["stage"].item() == "'=1+1"
