@@ -12,7 +12,7 @@ from assay.fronts.front import front
 from assay.measurements import ledger_lines
 from assay.output import MEASUREMENTS, TRACE, OutputFolder
 from assay.seals.identity import seal_record
-from assay.tables.export import write_tables
+from assay.tables.export import table_files, write_tables
 from assay_shared.errors import AssayError, InputError
 from assay_shared.ledger.tables import Run
 from assay_shared.records import parse_record
@@ -79,7 +79,7 @@ def collect(site: Site, run_id: str, folder: OutputFolder) -> Outcome[Any]:
 def _renew_tables(run: Run, lines: list[bytes], folder: OutputFolder) -> None:
     """An earlier run's never stay beside this report, and the run stands without its own."""
     try:
-        folder.clear()
+        folder.delete(table_files())
         if run.policy.get("tables", True):
             write_tables(lines, f"Run {run.id}", folder)
     except (InputError, OSError) as error:

@@ -74,11 +74,11 @@ class OutputFolder:
         finally:
             self._save_manifest()
 
-    def clear(self) -> None:
-        """Delete the files that are as Assay wrote them."""
-        for path in self.path.glob("*"):
-            if self.may_write(path.name):
-                path.unlink()
+    def delete(self, names: Iterable[str]) -> None:
+        """Those of the files that are as Assay wrote them."""
+        for name in names:
+            if name in self._written and self.may_write(name):
+                (self.path / name).unlink(missing_ok=True)
 
     def may_write(self, name: str) -> bool:
         """A file for people to edit, such as a review, is theirs once they have."""

@@ -165,6 +165,23 @@ def test_a_file_that_assay_did_not_write_stays_and_so_do_the_old_tables(tmp_path
     assert ((tmp_path / "t/usage.parquet").read_text(), len(read("stage"))) == ("mine", 2)
 
 
+def test_no_table_of_an_earlier_export_stays_in_another_format(tmp_path):
+    exported(tmp_path, [line(**STAGE)])
+    (tmp_path / "t/usage.parquet").write_text("mine")
+    exported(tmp_path, [line(**STAGE | {"run_id": "other"})], "csv", overwrite=True)
+    listed = {entry["file"] for entry in manifest(tmp_path / "t")["tables"].values()}
+    found = {path.name for path in (tmp_path / "t").glob("[!.]*")}
+    assert found == listed | {"manifest.json", "usage.parquet"}
+
+
+def test_a_run_deletes_nothing_but_tables_from_that_folder(tmp_path):
+    other = assay.submit(write_suite(tmp_path), output="out/tables", tables=False).folder
+    before = {path: path.read_bytes() for path in other.glob("[!.]*")}
+    submit(tmp_path)
+    assert (other / "fit.parquet").exists()
+    assert {path: path.read_bytes() for path in before} == before != {}
+
+
 def test_tables_can_be_left_out_and_then_no_earlier_runs_stay(tmp_path, caplog):
     tables = submit(tmp_path).folder / "tables"
     (tables / "fit.parquet").write_text("mine")

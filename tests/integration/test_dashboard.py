@@ -144,7 +144,7 @@ def test_names_stay_text_on_every_page_and_nothing_is_fetched_from_elsewhere(tmp
 def test_the_api_lists_summarises_and_compares(database, tmp_path, monkeypatch):
     monkeypatch.setattr(reading, "RUNS_A_PAGE", 2)
     first = submit(tmp_path, tags={"branch": "a_b"}, sample={"train_rows": 100}).results
-    second = submit(tmp_path, tags={"branch": "axb"}).results
+    second = submit(tmp_path, tags={"branch": "axb", "team": "équipe"}).results
     with OpenAIServer(lambda p: Fault(400) if number(p) < 6 else knows(p)) as server:
         third = run(tmp_path, [model(server, "m")]).results
 
@@ -155,6 +155,7 @@ def test_the_api_lists_summarises_and_compares(database, tmp_path, monkeypatch):
         assert ids(client.json("/api/runs")) == [third.run_id, second.run_id]
         assert ids(client.json("/api/runs", page=2)) == [first.run_id]
         assert ids(client.json("/api/runs", search="SMALL a_b")) == [first.run_id]
+        assert ids(client.json("/api/runs", search="équipe")) == [second.run_id]
         assert client.json("/api/runs/last")["state"] == "partial"
 
         history = client.json("/api/summary", suite="small", metric="macro_f1")

@@ -1,5 +1,6 @@
 """What the pages and the API read from the ledger, a page at a time."""
 
+import json
 import math
 from collections import defaultdict
 from collections.abc import Sequence
@@ -73,9 +74,13 @@ def named_run(ledger: Transaction, name: str) -> Run:
 
 
 def runs(ledger: Transaction, search: str, page: int) -> Page[Summary]:
-    places = (col(Run.id), col(Run.suite), cast(col(Run.tags), Text))
     wanted = [
-        or_(*(place.icontains(word, autoescape=True) for place in places))
+        or_(
+            col(Run.id).icontains(word, autoescape=True),
+            col(Run.suite).icontains(word, autoescape=True),
+            # Tags are stored as JSON, with escapes for quotes and for all but ASCII.
+            cast(col(Run.tags), Text).icontains(json.dumps(word)[1:-1], autoescape=True),
+        )
         for word in search.split()
     ]
     found, total = _newest(ledger, wanted, page)

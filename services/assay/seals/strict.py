@@ -2,8 +2,9 @@
 
 import json
 import sys
+from collections.abc import Hashable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import SchemaValidator
@@ -22,11 +23,12 @@ _FREE = ("tags", "recipes")
 
 def parse(text: bytes, kind: type[Parsed]) -> Parsed:
     """The model refuses unknown fields and, being strict, coercions."""
+    validator = _validator(cast(Hashable, kind))
     try:
         _check(plain := json.loads(text, object_pairs_hook=_mapping), depth=1, is_count=True)
-        _validator(kind).validate_python(plain)  # From JSON, each missing field would copy it all.
+        validator.validate_python(plain)  # From JSON, each missing field would copy it all.
         del plain
-        parsed: Parsed = _validator(kind).validate_json(text, strict=True)
+        parsed: Parsed = validator.validate_json(text, strict=True)
     except ValidationError as error:
         raise InputError(problem_in(error)) from None
     except (ValueError, RecursionError):

@@ -6,6 +6,8 @@ import polars as pl
 
 from assay_shared.records.usage import Tokens
 
+ANALYSIS_TABLES = ("by_case", "by_group", "by_entry", "model_usage")
+
 _ARM = ["run_id", "dataset", "defects", "cleaner"]
 _DRAW = [*_ARM, "seed"]
 _SCORES = ["accuracy", "macro_f1", "train_seconds"]
@@ -15,12 +17,8 @@ _DETECTION = {"injected": pl.Int64, "caught": pl.Int64, "false_alarms": pl.Float
 def analysis_tables(records: Mapping[str, pl.LazyFrame]) -> dict[str, pl.LazyFrame]:
     """Each is computed once, here, however often it is then read."""
     cases = _computed(_cases(records["hygiene"], records["fit"]))
-    return {
-        "by_case": cases,
-        "by_group": _computed(_groups(cases)),
-        "by_entry": _computed(_entries(records["answer"])),
-        "model_usage": _computed(_model_usage(records["usage"])),
-    }
+    others = _groups(cases), _entries(records["answer"]), _model_usage(records["usage"])
+    return dict(zip(ANALYSIS_TABLES, (cases, *map(_computed, others)), strict=True))
 
 
 def _computed(table: pl.LazyFrame) -> pl.LazyFrame:

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from itertools import filterfalse
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import polars as pl
 from pydantic import TypeAdapter, ValidationError
 
 from assay.measurements import batches, line_models, line_type, problem_in
 from assay.output import OutputFolder, hash_file
-from assay.tables.analysis import analysis_tables
+from assay.tables.analysis import ANALYSIS_TABLES, analysis_tables
 from assay.tables.columns import Flattener
 from assay_shared.errors import InputError, listed
 from assay_shared.records import SCHEMA_VERSION
@@ -24,6 +24,12 @@ Format = Literal["parquet", "csv", "jsonl"]
 MANIFEST = "manifest.json"
 
 _CACHED_RECORDS = 128  # So few stay in the processor's cache while each column is read from them.
+
+
+def table_files() -> list[str]:
+    """All that an export may have written, in any format."""
+    names = (*line_models(), *ANALYSIS_TABLES)
+    return [MANIFEST, *(f"{name}.{format}" for name in names for format in get_args(Format))]
 
 
 def write_tables(
@@ -45,7 +51,10 @@ def write_tables(
             "tables": entries,
         }
         (scratch / MANIFEST).write_text(json.dumps(manifest, indent=1), "utf-8")
-        folder.replace_with([*files.values(), scratch / MANIFEST])
+        drafts = [*files.values(), scratch / MANIFEST]
+        folder.replace_with(drafts)
+    # Tables in another format, which the manifest no longer lists, may be of another run.
+    folder.delete(set(table_files()) - {draft.name for draft in drafts})
     return {name: entry["rows"] for name, entry in entries.items()}
 
 
