@@ -107,7 +107,8 @@ def steps(database_url, tmp_path):
         plan = make_plan(suite, lambda dataset: read_local(dataset, tmp_path, None), site.store)
     with closing(site.ledger):
         replace(Coordinator.new("s", None), run_id="r").create(site, suite, plan, Launch())
-        yield Steps(site)
+        (steps := Steps(site)).set(on_fleet=True)
+        yield steps
 
 
 def raising(monkeypatch, owner, name, *errors):
@@ -157,6 +158,14 @@ def test_a_renewed_lease_is_not_taken_away(steps):
     assert steps.due() == []
 
 
+def test_without_a_fleet_a_unit_outlasts_the_machine_s_sleep(steps):
+    steps.set(on_fleet=False)
+    unit = steps.claim(*steps.due())
+    steps.pass_time()
+    assert steps.due() == []
+    assert steps.do(leases.renew, unit)
+
+
 def test_the_death_of_a_process_ends_its_own_lease_and_no_later_one(steps):
     unit = steps.claim(*steps.due(), "first")
     steps.do(leases.expire, unit.id, "first")
@@ -190,7 +199,6 @@ def test_a_worker_that_froze_in_a_transaction_loses_its_locks(postgres):
 
 
 def test_a_message_is_sent_again_only_once_its_queue_has_passed_it(steps):
-    steps.set(on_fleet=True)
     steps.run(*steps.due())
     overtaker, *others = steps.due()
 
@@ -210,7 +218,6 @@ def test_a_message_is_sent_again_only_once_its_queue_has_passed_it(steps):
 
 
 def test_each_run_is_reconciled_by_one_worker_of_its_own_code(steps):
-    steps.set(on_fleet=True)
     code, minute = steps.row.code, timedelta(minutes=1)
     assert steps.do(runs.take_unreconciled, "other", minute) == []
     with ThreadPoolExecutor(4) as pool:

@@ -10,7 +10,15 @@ from sqlmodel import col, select
 
 from assay_shared.ledger.ledger import Transaction, storable
 from assay_shared.ledger.runs import ON_FLEET
-from assay_shared.ledger.tables import Attempt, AttemptOutcome, Pool, Unit, UnitState
+from assay_shared.ledger.tables import (
+    REPORT_STAGE,
+    Attempt,
+    AttemptOutcome,
+    Pool,
+    Run,
+    Unit,
+    UnitState,
+)
 from assay_shared.records import Record
 from assay_shared.suite import Policy
 
@@ -55,10 +63,12 @@ class Ending:
     """How long a deferred unit waits."""
 
 
-def take_due(ledger: Transaction, run_id: str) -> list[Message]:
+def take_due(ledger: Transaction, run: Run) -> list[Message]:
     """The units to send: new ones, those that have waited enough, and those whose lease ran out."""
-    ours, past_deadline = col(Unit.run_id) == run_id, col(Unit.deadline) <= ledger.now
+    ours, past_deadline = col(Unit.run_id) == run.id, col(Unit.deadline) <= ledger.now
     expired = select(Unit).where(ours, Unit.state == "running", past_deadline)
+    if not run.on_fleet:  # The caller has them itself, and may only have slept with the laptop.
+        expired = expired.where(Unit.stage == REPORT_STAGE)  # `assay cancel` may have this one.
     for unit in ledger.session.exec(expired.with_for_update(skip_locked=True)).all():
         end(ledger, unit, Ending("lost", _LOST))
     is_pending = col(Unit.state) == "pending"

@@ -40,7 +40,7 @@ def advance(site: Site, run_id: str, send: Send, slot: Slot | None = None) -> No
 
 def _review(ledger: Transaction, run: Run) -> tuple[list[Message], bool]:
     """The units to send, and whether the next stage is to be started."""
-    due, census = take_due(ledger, run.id), ledger.census(run.id)
+    due, census = take_due(ledger, run), ledger.census(run.id)
     failed = census.of("failed") - census.of("failed", stage=REPORT_STAGE)
     if failed and Policy.model_validate(run.policy).fail_fast and not run.halt:
         runs.halt(ledger, run, FAILED_FAST)
@@ -50,7 +50,7 @@ def _review(ledger: Transaction, run: Run) -> tuple[list[Message], bool]:
     if any(census.of(*UNFINISHED, stage=stage) for stage in (run.stage, REPORT_STAGE)):
         if _verdicts_can_go_ahead(run, census):
             add_report_unit(ledger, run)
-            due += take_due(ledger, run.id)
+            due += take_due(ledger, run)
         return due, False
     if run.stage == REPORT_STAGE:  # Or its unit would have ended the run.
         error = ledger.units(run.id, stage=REPORT_STAGE)[-1].error
