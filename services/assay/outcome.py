@@ -70,6 +70,8 @@ def collect(site: Site, run_id: str, folder: OutputFolder) -> Outcome[Any]:
         files |= batch_files(records, site.store)
         if traced := trace(records, site.store):
             files[TRACE] = traced
+    # An earlier run's prompts must not go along unnoticed with this run's report.
+    folder.delete(name for name in folder.written() if name.startswith((TRACE, "batches/")))
     lines = list(ledger_lines(site.ledger, run))
     folder.write([*files.items(), (MEASUREMENTS, b"".join(lines))])
     _renew_tables(run, lines, OutputFolder(folder.path / "tables"))

@@ -80,6 +80,9 @@ class OutputFolder:
             if name in self._written and self.may_write(name):
                 (self.path / name).unlink(missing_ok=True)
 
+    def written(self) -> list[str]:
+        return list(self._written)
+
     def may_write(self, name: str) -> bool:
         """A file for people to edit, such as a review, is theirs once they have."""
         path = self.path / name

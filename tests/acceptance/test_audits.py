@@ -225,6 +225,8 @@ def test_only_a_trace_holds_prompts_and_only_its_owner_may_read_it(tmp_path, ser
     files = [file for name in ("plain", "traced") for file in (tmp_path / name).rglob("*.*")]
     [trace] = [file for file in files if text in file.read_bytes()]
     assert (trace, trace.stat().st_mode & 0o777) == (tmp_path / "traced/trace.jsonl", 0o600)
+    assay.submit(suite, output="traced", overwrite=True)
+    assert not trace.exists()
 
 
 def test_prepared_batches_are_in_the_output_folder_for_review(tmp_path, server):

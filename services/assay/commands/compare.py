@@ -30,7 +30,7 @@ def compare(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Say whether run B is better than run A, on the test rows that both have."""
+    """Say whether run B is better than run A."""
     from assay.comparing import wording
     from assay.comparing.findings import Terms
     from assay.comparing.runs import compare_runs

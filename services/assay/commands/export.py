@@ -21,7 +21,7 @@ def export(
     format: Literal["parquet", "csv", "jsonl"] = "parquet",
     overwrite: Overwrite = False,
 ) -> None:
-    """Write a run's records as flat tables, with summaries and a manifest."""
+    """Write a run's records as flat tables, with summaries."""
     from assay.managing import opened
     from assay.measurements import file_lines, ledger_lines
     from assay.output import OutputFolder

@@ -21,7 +21,7 @@ def seal(
         typer.Option(metavar="SHA", help="What produced the run. [default: git's HEAD here]"),
     ] = None,
 ) -> None:
-    """Pack a completed run, without its rows' text, for `assay import` elsewhere."""
+    """Pack a run, without its text, for `assay import` elsewhere."""
     from assay.seals.sealing import seal_run
 
     path = seal_run(run, output, commit or _head())

@@ -13,7 +13,7 @@ def serve(
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65_535, help="0 takes any free one.")] = 8400,
 ) -> None:
-    """Serve a read-only dashboard of runs, reports, histories and comparisons.
+    """Serve a read-only dashboard of runs and their results.
 
     With ASSAY_DASHBOARD_TOKEN set, sign in with that and the user name `assay`.
     """

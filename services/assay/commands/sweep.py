@@ -23,7 +23,7 @@ def sweep(
     ] = False,
     json: Json = False,
 ) -> None:
-    """Run a suite with every combination of some values, and compare the runs."""
+    """Run a suite under many settings, and compare the runs."""
     from assay.sweeps import running
 
     if dry_run:

@@ -33,7 +33,7 @@ def templates(*folders: Path) -> "jinja2.Environment":
 
 
 def render_page(results: Results, changed: Iterable[ChangedRows]) -> str:
-    script, style = ((_TEMPLATES / name).read_text("utf-8") for name in ("report.js", "report.css"))
+    script = (_TEMPLATES / "report.js").read_text("utf-8")
     return (
         templates()
         .get_template("report.html")
@@ -50,7 +50,6 @@ def render_page(results: Results, changed: Iterable[ChangedRows]) -> str:
             ],
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-            style=style,
             prose=prose,
             tables=tables,
             audit_tables=audit_tables,
