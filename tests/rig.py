@@ -120,6 +120,16 @@ class Rig(Processes):
             earlier.write(self.log(name))
         self.start(name, command, **options)
 
+    def supervise(self):
+        """As systemd would: a worker that starts while Redis or Postgres is down exits."""
+        for name in self.workers():
+            if not self._running(name):
+                self.start_again(name)
+
+    def has_workers_ready(self):
+        self.supervise()
+        return all(" ready." in self.log(name) for name in self.workers())
+
     def workers(self):
         return [name for name in self._started if name not in ("redis", "postgres")]
 

@@ -21,6 +21,7 @@ class Target:
     rng: random.Random
 
     def has_ended(self):
+        self.rig.supervise()
         return self.rig.query("SELECT status FROM runs WHERE id = %s", self.run_id) != [(None,)]
 
     def count(self, *states):

@@ -88,8 +88,7 @@ def submit(rig, suite, output, rng):
     shutil.rmtree(rig.folder / "artifacts", ignore_errors=True)
     for switch in (rig.folder / "switches").iterdir():
         switch.unlink()
-    for worker in rig.workers():
-        rig.wait_for_line(" ready.", worker)
+    wait_for(rig.has_workers_ready, "the workers")
     before = rig.query("SELECT id FROM runs")
     coordinator = start("submit", suite, "--output", output, cwd=rig.folder, **rig.settings)
     [(run_id,)] = wait_for(lambda: {*rig.query("SELECT id FROM runs")} - {*before}, "the run")
