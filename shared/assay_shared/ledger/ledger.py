@@ -164,6 +164,7 @@ def _as_service_error() -> Iterator[None]:
     try:
         yield
     except DBAPIError as error:
+        cause = " ".join(str(error.orig).split())
         raise ServiceError(
-            f"Cannot use the ledger (see ASSAY_DATABASE_URL or ASSAY_HOME): {error.orig}"
+            f"Cannot use the ledger (see ASSAY_DATABASE_URL or ASSAY_HOME): {cause}"
         ) from error
