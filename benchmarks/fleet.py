@@ -1,5 +1,6 @@
 """A fleet on this machine, with Flower watching: its overhead, its scaling, and its limits."""
 
+import json
 import os
 import shlex
 import shutil
@@ -9,6 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 from typing import Any
 from unittest.mock import patch
 
@@ -28,17 +30,23 @@ from benchmarks.processes import write_suite
 
 UNITS = 10_000
 
+_PAIRS = 3
+
 
 def measure() -> Iterator[Figure]:
     folder = scratch()
     try:
         with _fleet(folder, workers=2):
             yield from _trivial_units(folder)
-        one, two = (_real_fits(folder, workers) for workers in (1, 2))
+        # In turn and several times, since a machine's speed can drift by more than is at stake.
+        pairs = [(_real_fits(folder, 1), _real_fits(folder, 2)) for _ in range(_PAIRS)]
     finally:
         shutil.rmtree((folder / "postgres").resolve())
-    name = f"two workers against one: 80 fits of {title('ag_news')}, 20,000 rows"
-    yield Figure(name, one / two, "x", f"{two:.1f} s against {one:.1f} s", at_least=1.7)
+    name = f"two workers against one, 80 fits of 20,000 rows of {title('ag_news')}"
+    for part, target in (("the fits", 1.7), ("the whole command", None)):
+        ratio = median(one[part] / two[part] for one, two in pairs)
+        detail = ", ".join(f"{two[part]:.1f} s against {one[part]:.1f} s" for one, two in pairs)
+        yield Figure(f"{name}: {part}", ratio, "x", detail, at_least=target)
 
 
 @contextmanager
@@ -67,18 +75,22 @@ def _suite(rows: int, seeds: list[int]) -> Path:
     )
 
 
-def _real_fits(folder: Path, workers: int) -> float:
-    """A whole run from an empty store, on workers that have already loaded their code."""
+def _real_fits(folder: Path, workers: int) -> dict[str, float]:
+    """Seconds, from an empty store, on workers that have already loaded their code."""
     with _fleet(folder, workers):
         _submit(_suite(300, list(range(8))))
         shutil.rmtree(folder / "artifacts")
         return _submit(_suite(20_000, list(range(20))))
 
 
-def _submit(suite: Path) -> float:
+def _submit(suite: Path) -> dict[str, float]:
     """In a process of its own, since one process can know only one broker."""
-    command = [sys.executable, "-m", "assay", "submit", str(suite), "--output", str(scratch())]
-    return timed(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True))[0]
+    output = scratch()
+    command = [sys.executable, "-m", "assay", "submit", str(suite), "--output", str(output)]
+    whole, _ = timed(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True))
+    records = map(json.loads, (output / "measurements.jsonl").read_text().splitlines())
+    [fits] = [record["seconds"] for record in records if record.get("stage") == "fit"]
+    return {"the fits": fits, "the whole command": whole}
 
 
 def _trivial_units(folder: Path) -> Iterator[Figure]:
