@@ -1,7 +1,6 @@
 """Each page and API call, on 1,000 runs and a million records: copies of two real runs."""
 
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -14,14 +13,12 @@ from urllib.request import urlopen
 
 from sqlalchemy import func, insert, literal, select, text
 
-from assay.fleet.processes import Processes
-from assay.fleet.servers import start_postgres
 from assay_shared.ledger.ledger import Ledger, Transaction
 from assay_shared.ledger.tables import Attempt, Run, StoredRecord, Table, Unit
 from benchmarks.data import scratch
 from benchmarks.figures import Figure, timed
 from benchmarks.generate import generate_rows
-from benchmarks.processes import submit, write_suite
+from benchmarks.processes import postgres, submit, write_suite
 
 _UNITS, _WORKERS = 10_000, 16
 _REPEATS = 5
@@ -29,8 +26,8 @@ _REPEATS = 5
 
 def measure(runs: int = 1_000) -> Iterator[Figure]:
     artifacts = str(scratch())
-    with _postgres() as postgres:
-        for name, url in (("Postgres", postgres), ("SQLite", f"sqlite:///{scratch()}/ledger")):
+    with postgres() as server:
+        for name, url in (("Postgres", server), ("SQLite", f"sqlite:///{scratch()}/ledger")):
             settings = {"ASSAY_DATABASE_URL": url, "ASSAY_ARTIFACTS_URL": artifacts}
             a, b = (_real_run(rows, settings) for rows in (200, 300))
             records = _fill(url, a, b, runs)
@@ -119,17 +116,6 @@ def _add_long_run(ledger: Transaction, like: str) -> None:
 def _get(address: str) -> None:
     with urlopen(address) as response:
         response.read()
-
-
-@contextmanager
-def _postgres() -> Iterator[str]:
-    folder = scratch()
-    processes = Processes(folder)
-    try:
-        yield start_postgres(processes, folder, "benchmark")
-    finally:
-        processes.stop()
-        shutil.rmtree((folder / "postgres").resolve())
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """`assay export` on a million records, and what its tables add to a small run."""
 
 import json
-import shutil
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
@@ -11,15 +10,13 @@ from typing import Any
 
 from sqlalchemy import insert
 
-from assay.fleet.processes import Processes
-from assay.fleet.servers import start_postgres
 from assay_shared.ledger.ledger import Ledger
 from assay_shared.ledger.tables import Run, StoredRecord
 from assay_shared.records import Envelope
 from benchmarks.data import scratch
 from benchmarks.figures import Figure
 from benchmarks.generate import generate_rows
-from benchmarks.processes import run_module, write_suite
+from benchmarks.processes import postgres, run_module, write_suite
 
 _AT_ONCE = 10_000
 _ANSWER = {"dataset": "quiz", "model": "m", "mode": "plain", "status": "answered", "score": 1.0}
@@ -46,18 +43,11 @@ def measure(records: int = 1_000_000) -> Iterator[Figure]:
             opened.writelines(f"{json.dumps(line)}\n" for line in islice(lines(), records))
         yield from _export(f"{name} records in a file", file, records)
 
-    processes = Processes(folder := scratch())
-    try:
-        ledgers = {
-            "SQLite": f"sqlite:///{folder / 'ledger.sqlite'}",
-            "Postgres": start_postgres(processes, folder, "secret"),
-        }
+    with postgres() as server:
+        ledgers = {"SQLite": f"sqlite:///{scratch() / 'ledger.sqlite'}", "Postgres": server}
         for (name, url), (study, lines) in product(ledgers.items(), studies.items()):
             _fill(url, study, islice(lines(), records))
             yield from _export(f"{study} records in {name}", study, records, ASSAY_DATABASE_URL=url)
-    finally:
-        processes.stop()
-        shutil.rmtree((folder / "postgres").resolve())
 
 
 def _export(name: str, source: Path | str, records: int, **settings: str) -> Iterator[Figure]:

@@ -1,13 +1,18 @@
-"""Timing whole processes, and running suites from an empty store."""
+"""Timing whole processes, running suites from an empty store, and the server that some need."""
 
 import os
+import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
 
+from assay.fleet.processes import Processes
+from assay.fleet.servers import start_postgres
 from assay_shared.results import Results
 from benchmarks.data import scratch
 
@@ -37,6 +42,17 @@ def run_module(module: str, *arguments: object, repeats: int = 1, **settings: st
         seconds, peak = subprocess.check_output(command, env=environment, text=True).split()
         runs.append(Usage(float(seconds), int(peak) * _MAXRSS_BYTES / 1e9))
     return min(runs)
+
+
+@contextmanager
+def postgres() -> Iterator[str]:
+    """The address of a new server, which is removed afterwards."""
+    processes = Processes(folder := scratch())
+    try:
+        yield start_postgres(processes, folder, "benchmark")
+    finally:
+        processes.stop()
+        shutil.rmtree((folder / "postgres").resolve())
 
 
 def write_suite(**keys: Any) -> Path:

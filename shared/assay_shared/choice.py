@@ -10,20 +10,25 @@ from assay_shared.validation import UserModel
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"^\P{C}*$")]
 
 
-class Choice(UserModel):
-    """A bare name, or a mapping with `name` and options. With `steps`, a suite's own recipe."""
-
-    model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, JsonValue] = Field(init=False)
+class Named(UserModel):
+    """An entry that a suite may also give as its bare name."""
 
     name: Name
-    shown_as: Name | None = Field(default=None, alias="as")
-    steps: Annotated[list["Choice"], Field(min_length=1)] | None = None
 
     @model_validator(mode="before")
     @classmethod
     def _from_bare_name(cls, given: Any) -> Any:
         return {"name": given} if isinstance(given, str) else given
+
+
+class Choice(Named):
+    """A bare name, or a mapping with `name` and options. With `steps`, a suite's own recipe."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, JsonValue] = Field(init=False)
+
+    shown_as: Name | None = Field(default=None, alias="as")
+    steps: Annotated[list["Choice"], Field(min_length=1)] | None = None
 
     @classmethod
     def of(cls, name: str, /, **options: JsonValue) -> "Choice":

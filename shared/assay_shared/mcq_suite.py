@@ -1,10 +1,10 @@
 """A suite with `study: mcq`. docs/mcq.md describes every key."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from assay_shared.choice import Name
+from assay_shared.choice import Name, Named
 from assay_shared.endpoint import Endpoint
 from assay_shared.records.mcq import Mode
 from assay_shared.suite import BaseSuite, OneOrMore, Seed
@@ -17,10 +17,9 @@ AnswerForm = Literal["letter", "text", "from_0", "from_1"]
 Questions = Annotated[int, Field(ge=1, le=MAX_QUESTIONS)]
 
 
-class QuestionSet(UserModel):
+class QuestionSet(Named):
     """The user's own file if `file` is given; else a name from the catalog or the Hub."""
 
-    name: Name
     file: str | None = None
 
     hub: str | None = None
@@ -41,11 +40,6 @@ class QuestionSet(UserModel):
     rubric: str | None = None
 
     sample: Questions | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_bare_name(cls, given: Any) -> Any:
-        return {"name": given} if isinstance(given, str) else given
 
     @model_validator(mode="after")
     def _refuse_keys_that_would_be_ignored(self) -> Self:

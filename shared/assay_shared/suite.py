@@ -10,7 +10,7 @@ from pydantic import (
     model_validator,
 )
 
-from assay_shared.choice import Choice, Name
+from assay_shared.choice import Choice, Name, Named
 from assay_shared.endpoint import Endpoint
 from assay_shared.publishing import Publishing
 from assay_shared.validation import UserModel
@@ -59,10 +59,9 @@ Seeds = Annotated[
 ]
 
 
-class Dataset(UserModel):
+class Dataset(Named):
     """The user's own files if `train` is given; else a name from the catalog or the Hub."""
 
-    name: Name
     train: str | None = None
     test: str | None = None
     versions: dict[Name, str] = Field(default_factory=dict)
@@ -85,11 +84,6 @@ class Dataset(UserModel):
     sampling: Sampling | None = None
     row_limit: Rows | None = None
     row_offset: Offset | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_bare_name(cls, given: Any) -> Any:
-        return {"name": given} if isinstance(given, str) else given
 
     @model_validator(mode="after")
     def _refuse_keys_that_would_be_ignored(self) -> Self:

@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from assay import terminal
 from assay.dashboard import api, pages
 from assay.dashboard.guard import HEALTH, Guard
-from assay.fleet.addresses import web_address
+from assay.fleet.addresses import binding, web_address
 from assay_shared.errors import AssayError, InputError
 from assay_shared.settings import Settings
 from assay_workers.execution.site import Site
@@ -42,13 +42,8 @@ def make_server(site: Site, guard: Guard) -> uvicorn.Server:
 
 def _listen(address: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
-    try:
+    with binding(address, port):
         return socket.create_server((address, port), family=family)
-    except OSError as error:
-        raise InputError(
-            f"Cannot listen on {address} port {port}: {error.strerror}. "
-            "Choose another --address or --port."
-        ) from None
 
 
 def _explain(request: Request, error: Exception) -> Response:

@@ -17,7 +17,7 @@ from tornado.ioloop import PeriodicCallback
 from tornado.web import RequestHandler
 
 from assay import terminal
-from assay.fleet.addresses import is_loopback, web_address
+from assay.fleet.addresses import binding, is_loopback, web_address
 from assay_shared.errors import InputError
 from assay_workers.execution.celery_app import app, require_broker
 
@@ -39,13 +39,8 @@ def serve(address: str, port: int) -> None:
     logging.getLogger("tornado.access").disabled = True
     require_broker()
     server = _GuardedFlower(capp=app, options=options, **page_settings)
-    try:
+    with binding(address, port):
         server.start_http_server()
-    except OSError as error:
-        raise InputError(
-            f"Cannot listen on {address} port {port}: {error.strerror}. "
-            "Choose another --address or --port."
-        ) from None
     terminal.say(f"Flower: {web_address(address, port)}")
     # By itself, Flower learns of a worker's queues only when it starts.
     PeriodicCallback(server.update_workers, _REFRESH_MILLISECONDS).start()
