@@ -27,7 +27,7 @@ lint: .venv/has-all
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/has-all
+bench: .venv/has-bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
 local-models: .venv/has-all
@@ -51,5 +51,9 @@ $(BIN)/pip:
 	@touch .venv/has-base $@
 
 .venv/has-all: $(PINS) | $(BIN)/pip
-	$(PIP) '.[fleet,gpu,embeddings,llm,dashboard,wandb,peers,dev]'
+	$(PIP) '.[fleet,gpu,embeddings,llm,privacy,fluency,dashboard,wandb,peers,dev]'
 	@touch .venv/has-base .venv/has-fleet $@
+
+.venv/has-bench: .venv/has-all
+	$(PIP) '.[bench]'
+	@touch $@

@@ -16,6 +16,9 @@ _GROUPS = (
     "models",
     "dashboard",
     "export",
+    "privacy",
+    "edits",
+    "scorers",
     "calibration",
     "recovery",
 )

@@ -9,6 +9,8 @@ MODULES = {
     "embeddings": ("sentence_transformers", "torch"),
     "gpu": ("torch", "transformers"),
     "llm": ("pydantic_ai", "genai_prices", "openai", "anthropic"),
+    "privacy": ("detect_secrets", "email_validator", "faker", "phonenumbers", "stdnum", "torch"),
+    "fluency": ("lemminflect", "torch", "transformers"),
     "dashboard": ("fastapi", "uvicorn"),
     "wandb": ("wandb", "wandb_workspaces"),
     "peers": ("cleanlab", "semhash", "sklearn"),

@@ -10,9 +10,9 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 from transformers import BertConfig, BertForSequenceClassification
 
 from assay_shared.errors import InputError
+from assay_workers.models.pretrained import load_classifier, pin_revision, spread
 from assay_workers.probes import fine_tuning
 from assay_workers.probes.fine_tuning import batches_by_length
-from assay_workers.probes.pretrained import load_classifier, pin_revision, spread
 from assay_workers.probes.transformer import transformer
 from benchmarks.parity import make_problem
 from tests.encoders import colours, write_encoder

@@ -74,5 +74,5 @@ PROBES = Family(
         "transformer": f"{_PROBES}.transformer:transformer",
     },
     extras={"transformer": "gpu"},
-    pins={"transformer": f"{_PROBES}.pretrained:pin_revision"},
+    pins={"transformer": "assay_workers.models.pretrained:pin_revision"},
 )

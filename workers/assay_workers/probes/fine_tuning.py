@@ -14,7 +14,7 @@ from torch.nn.functional import cross_entropy
 from assay_shared.arrays import Ints
 from assay_shared.errors import InputError
 from assay_workers.devices import lock, within_memory
-from assay_workers.probes.pretrained import load_classifier, load_tokenizer, spread
+from assay_workers.models.pretrained import load_classifier, load_tokenizer, spread
 from assay_workers.probes.problem import Problem, Texts
 from assay_workers.text import luck
 
