@@ -17,7 +17,7 @@ from assay_workers.data.labels import class_names, class_numbers
 from assay_workers.plugins import Family, Plugin
 from assay_workers.probes.problem import Problem, Texts
 from assay_workers.registry import PROBES
-from assay_workers.studies.cleaning.placed import PlacedWork
+from assay_workers.studies.placed import PlacedWork
 from assay_workers.studies.recipe import Recipe
 from assay_workers.text.tokens import concatenate, tokenize
 

@@ -9,7 +9,7 @@ from assay_shared.endpoint import Endpoint
 from assay_shared.ledger.tables import Pool
 from assay_workers.context import Context
 from assay_workers.language_models.messages import Check, Reply, Request
-from assay_workers.studies.cleaning.placed import PlacedWork
+from assay_workers.studies.placed import PlacedWork
 
 PURPOSE = "judge"
 

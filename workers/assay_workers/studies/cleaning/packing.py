@@ -12,8 +12,8 @@ from assay_shared.records.cleaning import DatasetRecord, HygieneRecord
 from assay_shared.suite import Device
 from assay_workers.studies.cleaning.fit import Fit
 from assay_workers.studies.cleaning.fit_bags import FitBags
-from assay_workers.studies.cleaning.placed import usable_gpus
 from assay_workers.studies.cleaning.plan import Plan
+from assay_workers.studies.placed import usable_gpus
 from assay_workers.studies.study import History, Planned
 
 _MOST_FITS, _MOST_BYTES = 128, 4e9

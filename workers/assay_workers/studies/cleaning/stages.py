@@ -9,8 +9,8 @@ from assay_workers.studies.cleaning.clean import Clean
 from assay_workers.studies.cleaning.dispute import FindDisputes
 from assay_workers.studies.cleaning.fit import Fit
 from assay_workers.studies.cleaning.noise import EstimateNoise
-from assay_workers.studies.cleaning.placed import usable_gpus
 from assay_workers.studies.cleaning.plan import Plan, PlannedAudit
+from assay_workers.studies.placed import usable_gpus
 from assay_workers.studies.recipe import Recipe
 from assay_workers.studies.study import History, Planned, Skipped
 
