@@ -1,5 +1,7 @@
 """Opening the ledger, and what it can hold, on both databases."""
 
+import sqlite3
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -60,6 +62,17 @@ def test_several_may_open_an_empty_ledger_at_once(database_url):
         for ledger in pool.map(Ledger, [database_url] * 4):
             with closing(ledger), ledger.transaction() as transaction:
                 assert transaction.records("none") == []
+
+
+def test_opening_waits_for_another_who_is_creating_the_file(tmp_path):
+    path = tmp_path / "ledger.db"
+    with closing(sqlite3.connect(path, check_same_thread=False)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        release = threading.Timer(0.3, other.commit)
+        release.start()
+        with closing(Ledger(f"sqlite:///{path}")) as ledger, ledger.transaction() as transaction:
+            assert transaction.records("none") == []
+        release.join()
 
 
 def test_a_ledger_from_a_newer_release_is_left_alone(database_url):

@@ -71,8 +71,20 @@ def _postgres_engine(url: URL, lease_seconds: float) -> Engine:
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None  # Or the driver would begin transactions its own way.
-    for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON"):
-        connection.execute(f"PRAGMA {pragma}")
+    _use_write_ahead_log(connection)
+    connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")
+
+
+def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
+    """The switch reads and then writes, so it fails at once if another is creating the file."""
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise
+        connection.executescript("BEGIN EXCLUSIVE; COMMIT")  # This does wait, up to the timeout.
 
 
 def migrate(engine: Engine) -> None:
