@@ -29,15 +29,46 @@ def pin_revision(model: str, revision: str, **_: object) -> dict[str, str]:
     return {"revision": content.hexdigest()}
 
 
-def load_tokenizer(model: str, revision: str) -> Any:
+def load_tokenizer(model: str, revision: str, pads: bool = True) -> Any:
     with _loading(model):
         from transformers import AutoTokenizer
 
         tokenizer = AutoTokenizer.from_pretrained(model, revision=revision, trust_remote_code=False)
         # A folder without a tokenizer's files loads as one that knows no words.
-        if len(tokenizer) <= len(tokenizer.all_special_ids) or tokenizer.pad_token_id is None:
+        empty = len(tokenizer) <= len(tokenizer.all_special_ids)
+        if empty or (pads and tokenizer.pad_token_id is None):
             raise ValueError("its tokenizer has no vocabulary or no padding token")
     return tokenizer
+
+
+def load_network(auto_class: str, model: str, revision: str) -> Any:
+    """As it was published. transformers would make up the weights that its files lack."""
+    with _loading(model), torch.random.fork_rng(devices=[]):
+        import transformers
+
+        network, found = getattr(transformers, auto_class).from_pretrained(
+            model,
+            revision=revision,
+            output_loading_info=True,
+            trust_remote_code=False,
+            use_safetensors=True,
+            dtype=torch.float32,
+        )
+        # A bare encoder is used for its tokens' vectors, and many are published with no pooler.
+        unused = "pooler." if auto_class == "AutoModel" else ()
+        if missing := sorted(key for key in found["missing_keys"] if not key.startswith(unused)):
+            raise ValueError(f"it was not trained for this task, and has no {missing[0]}")
+    return network.requires_grad_(False)
+
+
+def position_limit(network: Any) -> int | None:
+    """On a GPU, a position past the table's end would spoil the worker for every later unit."""
+    table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
+    if isinstance(table, nn.Embedding):
+        # RoBERTa and its kin count positions from after the padding token's number.
+        return table.num_embeddings - (0 if table.padding_idx is None else table.padding_idx + 1)
+    stated = getattr(network.config.get_text_config(), "max_position_embeddings", None)
+    return stated if stated and stated > 0 else None
 
 
 def load_classifier(model: str, revision: str, classes: int, seed: int) -> Any:
@@ -106,7 +137,7 @@ def _count_parameters(module: nn.Module) -> int:
 
 def _loading(model: str) -> AbstractContextManager[None]:
     advice = (
-        "Give the Hugging Face id of a text encoder that has safetensors weights and needs no code "
+        "Give the Hugging Face id of a text model that has safetensors weights and needs no code "
         "of its own"
     )
     return loading(f"the model {model!r}", advice)
