@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any, Generic
 
@@ -58,11 +59,11 @@ def collect(site: Site, run_id: str, folder: OutputFolder) -> Outcome[Any]:
         calls = [one.body for kind in kinds for one in ledger.records(run_id, kind)]
     if run.error:
         raise AssayError(f"Run {run.id} failed. {run.error}")
-    files = {name: site.store.get(artifact) for name, artifact in run.report.items()}
-    results = front(run.study).results.model_validate_json(files["results.json"])
-    for name in front(run.study).files_to_fill_in(results):
+    study, stored, files = front(run.study), dict(run.report), {}
+    results = study.results.model_validate_json(site.store.get(stored["results.json"]))
+    for name in study.files_to_fill_in(results):
         if not folder.may_write(name):  # It holds the answers that were asked for.
-            files.pop(name, None)
+            stored.pop(name, None)
     if calls:
         from assay_workers.language_models.outputs import batch_files, trace
 
@@ -70,10 +71,12 @@ def collect(site: Site, run_id: str, folder: OutputFolder) -> Outcome[Any]:
         files |= batch_files(records, site.store)
         if traced := trace(records, site.store):
             files[TRACE] = traced
-    # An earlier run's prompts must not go along unnoticed with this run's report.
-    folder.delete(name for name in folder.written() if name.startswith((TRACE, "batches/")))
+    # An earlier run's prompts or products must not go along unnoticed with this run's report.
+    outdated = (TRACE, "batches/", *study.products)
+    folder.delete(name for name in folder.written() if name.startswith(outdated))
     lines = list(ledger_lines(site.ledger, run))
-    folder.write([*files.items(), (MEASUREMENTS, b"".join(lines))])
+    in_turn = ((name, site.store.get(artifact)) for name, artifact in stored.items())
+    folder.write(chain(in_turn, files.items(), [(MEASUREMENTS, b"".join(lines))]))
     _renew_tables(run, lines, OutputFolder(folder.path / "tables"))
     return Outcome(results, folder.path, study=run.study)
 

@@ -21,6 +21,8 @@ ResultsKind = TypeVar("ResultsKind", bound=BaseResults)
 
 class Front(ABC, Generic[SuiteKind, PlanKind, ResultsKind]):
     results: type[ResultsKind]
+    products: tuple[str, ...] = ()
+    """How the names begin of the files that only some of its runs write."""
 
     @abstractmethod
     def plan(

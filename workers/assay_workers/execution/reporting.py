@@ -49,7 +49,8 @@ def store_report(site: Site, run_id: str) -> tuple[RunStatus, dict[str, str]]:
     history = read_history(site, run_id)
     status, files = study(history.run.study).report(history, site.store)
     return status, {
-        name: site.store.put(content, name.rpartition(".")[2]) for name, content in files.items()
+        name: file if isinstance(file, str) else site.store.put(file, name.rpartition(".")[2])
+        for name, file in files.items()
     }
 
 

@@ -113,7 +113,8 @@ class History:
 
 class Report(NamedTuple):
     status: RunStatus
-    files: Mapping[str, bytes]
+    files: Mapping[str, bytes | str]
+    """Each one's content or, if the store has that already, the name of its artifact."""
 
 
 @dataclass(frozen=True)
