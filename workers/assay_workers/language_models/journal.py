@@ -147,7 +147,7 @@ class Journal:
         return record
 
     def _trace(self, question: Question, answer: Answer) -> str | None:
-        if not (level := self.context.policy.trace):
+        if question.request.private or not (level := self.context.policy.trace):
             return None
         every = {
             "system": question.request.system,

@@ -20,6 +20,8 @@ class Request:
     """A JSON schema for an object. Some servers ignore it, so check the reply all the same."""
     max_output_tokens: int | None = None
     """For the answer alone. Room is added for a model that may reason."""
+    private: bool = False
+    """It holds personal data, so neither it nor its reply is traced or put in a batch file."""
 
 
 class Reply(Model):

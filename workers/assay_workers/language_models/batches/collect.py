@@ -86,7 +86,8 @@ async def _collect(desk: Desk, chunk: Chunk, job: Job, questions: Mapping[str, Q
     with calling(f"download the results of batch job {chunk.job}"):
         files = [await desk.api.download(output) for output in job.outputs]
     raw = b"".join(file.removesuffix(b"\n") + b"\n" for file in files if file)
-    artifact = desk.journal.context.store.put(raw, "jsonl")
+    is_private = any(question.request.private for question in questions.values())
+    artifact = None if is_private else desk.journal.context.store.put(raw, "jsonl")
     results, entries = desk.api.results(raw), []
     for question in (questions[key] for key in chunk.requests if key in questions):
         result = results.get(custom_id(chunk.id, question.key))

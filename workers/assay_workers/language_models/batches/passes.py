@@ -30,6 +30,10 @@ async def ask_in_batches(journal: Journal, questions: Sequence[Question]) -> dic
 
 
 async def _prepare(desk: Desk, questions: Sequence[Question]) -> dict[str, Reply]:
+    if any(question.request.private for question in questions):
+        raise InputError(
+            "`batch: prepare` would write personal data to the output folder. Use `batch: true`."
+        )
     replies = desk.journal.settled(questions)
     await prepare(desk, [question for question in questions if question.key not in replies])
     return {question.key: Reply(status="prepared") for question in questions} | replies
