@@ -1,0 +1,1 @@
+"""What a suite with `study: fluency` may say."""

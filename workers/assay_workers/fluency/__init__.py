@@ -1,0 +1,1 @@
+"""From a clean corpus to an evaluator of fluency, and its benchmark."""

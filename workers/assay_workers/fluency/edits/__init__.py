@@ -1,0 +1,1 @@
+"""Edits that make a text less fluent: by rules, or by a language model."""
