@@ -9,8 +9,8 @@ from assay_shared.statistics.paired import ALPHA
 _Z = float(special.ndtri(1 - ALPHA / 2))
 
 
-def wilson(right: int, asked: int) -> tuple[float, float]:
-    def lower_end(hits: int) -> float:
+def wilson(right: float, asked: float) -> tuple[float, float]:
+    def lower_end(hits: float) -> float:
         reach = _Z * math.sqrt(hits * (asked - hits) / asked + _Z**2 / 4)
         return (hits + _Z**2 / 2 - reach) / (asked + _Z**2) if hits else 0.0
 

@@ -71,7 +71,7 @@ def position_limit(network: Any) -> int | None:
     return stated if stated and stated > 0 else None
 
 
-def load_classifier(model: str, revision: str, classes: int, seed: int) -> Any:
+def load_classifier(model: str, revision: str, classes: int, seed: int, **config: int) -> Any:
     """The encoder under a new head, even if it was published with one."""
     with _loading(model), torch.random.fork_rng(devices=[]):
         from transformers import AutoModelForSequenceClassification
@@ -88,6 +88,7 @@ def load_classifier(model: str, revision: str, classes: int, seed: int) -> Any:
             dtype=torch.float32,
             # The fused kinds sum their gradients with atomics, so no two fits would be the same.
             attn_implementation="eager",
+            **config,
         )
         encoder = set(network.base_model.modules())
         unloaded = {*found["missing_keys"], *(name for name, *_ in found["mismatched_keys"])}

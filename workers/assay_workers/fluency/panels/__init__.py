@@ -1,0 +1,1 @@
+"""Panels: the datasets, rated by people, on which scorers are measured."""

@@ -1,0 +1,130 @@
+"""From a dataset's table to its cases."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from assay_shared.errors import InputError, SuiteError
+from assay_shared.fluency.panels import MAX_PANEL_ROWS, PanelDataset
+from assay_shared.hashing import digest
+from assay_workers.data.columns import column
+from assay_workers.data.tables import Table
+from assay_workers.fluency.cases import sides
+from assay_workers.fluency.panels.spacing import detokenised, single_spaced
+from assay_workers.text.folding import fold
+
+
+def pinned_rows(
+    table: Table, spec: PanelDataset, classes: Sequence[str]
+) -> tuple[pl.DataFrame, str]:
+    """The sampled rows that have text, and their checksum.
+
+    Both depend on the named columns' content, and not on the file's format or order.
+    """
+    if spec.kind == "rated":
+        rows = _rated(table, spec, classes)
+    else:
+        rows = _pairs(table, spec)
+    if spec.group:
+        rows = rows.with_columns(group=_flat(table, spec.group, "group").gather(rows["row"]))
+    rows = rows.drop("row")
+    if spec.sample is None and len(rows) > MAX_PANEL_ROWS:
+        problem = f"There are {len(rows):,} rows, and the limit is {MAX_PANEL_ROWS:,}."
+        raise InputError(f"{problem} Give a `sample`.")
+    if spec.skip >= len(rows):
+        problem = f"{table.name} has {len(rows):,} rows with text"
+        raise InputError(f"{problem}. {'Lower `skip`.' if rows.height else 'Check its columns.'}")
+    lots = pl.Series([digest(spec.seed, row) for row in rows.iter_rows()])
+    rows = rows[lots.arg_sort()].slice(spec.skip, spec.sample)
+    return rows, digest(sorted(map(digest, rows.iter_rows())))
+
+
+def as_cases(rows: pl.DataFrame, spec: PanelDataset) -> pl.DataFrame:
+    """Of pairs, each distinct one whose sides differ."""
+    if spec.tokenised:
+        rows = rows.with_columns(detokenised(pl.col(side.name for side in sides(rows))))
+    if spec.kind == "pairs":
+        rows = rows.filter(pl.col("chosen") != pl.col("rejected"))
+        rows = rows.unique(["chosen", "rejected"], keep="first", maintain_order=True)
+    if rows.is_empty():
+        raise SuiteError("In every pair the two sides are the same. Name other columns.", "chosen")
+    if spec.kind == "rated" and rows["rating"].n_unique() < 2:
+        raise SuiteError("All the ratings are equal. Name another column.", "rating")
+    return rows.drop("group", strict=False).with_columns(cluster=_clusters(rows))
+
+
+def _rated(table: Table, spec: PanelDataset, classes: Sequence[str]) -> pl.DataFrame:
+    given = _flat(table, spec.rating, "rating")
+    ratings = given.replace({name: str(place) for place, name in enumerate(classes)})
+    rows = pl.DataFrame(
+        {"text": _flat(table, spec.text, "text"), "rating": ratings.cast(pl.Float64, strict=False)}
+    )
+    rows = rows.with_row_index("row").filter(pl.col("text") != "")
+    unrated = rows.filter(pl.col("rating").is_finite().ne_missing(True))["row"]
+    if len(unrated):
+        problem = f"{table.name}: row {unrated[0] + 1:,} has no number in {given.name!r}."
+        raise SuiteError(f"{problem} Rate it with one, or delete it.", "rating")
+    return rows
+
+
+def _pairs(table: Table, spec: PanelDataset) -> pl.DataFrame:
+    """A side that holds a list makes a pair of each of its texts."""
+    rows = pl.DataFrame({"row": np.arange(len(table.rows))})
+    for side, name in (("chosen", spec.chosen), ("rejected", spec.rejected)):
+        texts = column(table, str(name), side).to_frame(side).with_row_index("row")
+        if texts.schema[side] == pl.List:
+            texts = texts.explode(side)
+        texts = texts.with_columns(_as_text(texts[side], table, side)).filter(pl.col(side) != "")
+        if len(rows) and _count_joined(rows, texts) > 10 * MAX_PANEL_ROWS:
+            problem = f"{table.name} makes over {10 * MAX_PANEL_ROWS:,} pairs. Keep fewer rows."
+            raise SuiteError(problem, side)
+        rows = rows.join(texts.cast({"row": pl.Int64}), on="row", maintain_order="left_right")
+
+    if spec.answer:
+        answers = _flat(table, spec.answer, "answer").gather(rows["row"]).cast(float, strict=False)
+        if len(wrong := rows["row"].filter(answers.is_in([1.0, 2.0]).ne_missing(True))):
+            problem = f"{table.name}: row {wrong[0] + 1:,} has neither 1 nor 2 in {answers.name!r}."
+            raise SuiteError(f"{problem} Give 1 where `chosen` is the better side.", "answer")
+        rows = rows.with_columns(
+            chosen=pl.when(answers == 1).then("chosen").otherwise("rejected"),
+            rejected=pl.when(answers == 1).then("rejected").otherwise("chosen"),
+        )
+    context = [_flat(table, name, "context").gather(rows["row"]) for name in spec.context or ()]
+    return rows.with_columns(
+        single_spaced(pl.concat_str(*context, side, separator=" ")).alias(side)
+        for side in ("chosen", "rejected")
+    )
+
+
+def _count_joined(rows: pl.DataFrame, texts: pl.DataFrame) -> int:
+    size = max(rows["row"][-1], texts["row"][-1] if len(texts) else 0) + 1
+    left, right = (np.bincount(one["row"].to_numpy(), minlength=size) for one in (rows, texts))
+    return int(left @ right)
+
+
+def _flat(table: Table, name: str | None, key: str) -> pl.Series:
+    return _as_text(column(table, str(name), key), table, key)
+
+
+def _as_text(values: pl.Series, table: Table, key: str) -> pl.Series:
+    if values.dtype.is_nested() or values.dtype == pl.Binary:
+        problem = f"{table.name}: the column holds {values.dtype}, not plain values."
+        raise SuiteError(f"{problem} Name another, or flatten it.", key)
+    if values.dtype == pl.Boolean and key == "rating":
+        values = values.cast(pl.Int8)
+    return pl.select(single_spaced(pl.lit(values).cast(pl.String).fill_null(""))).to_series()
+
+
+def _clusters(rows: pl.DataFrame) -> pl.Series:
+    """Rows are joined by any text that they share, and by their group."""
+    keys = [fold(side) for side in sides(rows)]
+    if "group" in rows.columns:
+        # No folded text has a space. A row without a group is joined by its text alone.
+        keys.append((" " + rows["group"]).zip_with(rows["group"] != "", keys[0]))
+    nodes = pl.concat(keys).rank("dense").to_numpy().reshape(len(keys), -1)
+    firsts, size = np.tile(nodes[0], len(keys)), nodes.max() + 1
+    links = coo_array((np.ones(nodes.size), (firsts, nodes.ravel())), shape=(size, size))
+    return pl.Series(connected_components(links, directed=False)[1][nodes[0]])
