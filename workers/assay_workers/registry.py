@@ -2,6 +2,7 @@
 
 from assay_shared.suite import Judge
 from assay_workers.plugins import Family
+from assay_workers.scorers.judge_options import JUDGE_OPTIONS
 
 _DEFECTS, _CLEANERS, _PROBES = (
     f"assay_workers.{part}" for part in ("defects", "cleaners", "probes")
@@ -23,6 +24,7 @@ DEFECTS = Family(
         "near_duplicates": f"{_DEFECTS}.near_duplicates:near_duplicates",
         "junk": f"{_DEFECTS}.junk:junk",
         "leakage": f"{_DEFECTS}.leakage:leakage",
+        "rule_edits": f"{_DEFECTS}.rule_edits:rule_edits",
     },
 )
 
@@ -75,4 +77,19 @@ PROBES = Family(
     },
     extras={"transformer": "gpu"},
     pins={"transformer": "assay_workers.models.pretrained:pin_revision"},
+)
+
+_SCORERS = "assay_workers.scorers"
+_PRETRAINED = ("evaluator", "perplexity", "bertscore", "pair_metric")
+
+SCORERS = Family(
+    noun="scorer",
+    entry_point_group="assay.scorers",
+    offered=frozenset({"device", "ask_model"}),
+    private=("ask_model",),
+    built_in={name: f"{_SCORERS}.pretrained:{name}" for name in _PRETRAINED}
+    | {name: f"{_SCORERS}.judges:{name}" for name in JUDGE_OPTIONS},
+    extras=dict.fromkeys(_PRETRAINED, "gpu"),
+    pins=dict.fromkeys(_PRETRAINED, "assay_workers.models.pretrained:pin_revision"),
+    option_models=JUDGE_OPTIONS,
 )

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from math import exp
 from typing import TYPE_CHECKING
 
 from assay_shared.endpoint import Endpoint
@@ -19,6 +20,7 @@ _ENDINGS: dict[str | None, tuple[Outcome, str | None]] = {
     "content_filter": ("refused", "The model or its provider refused."),
 }
 _OTHER_ENDING: tuple[Outcome, str] = ("malformed", "The model stopped before it had answered.")
+_DIGIT = re.compile(r"\W*([0-9])\W*")
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Answer:
             status=status,
             text=_encodable(response.text or ""),
             reasoned=bool(reasoning or tokens.reasoning or withheld),
+            digit_odds=_digit_odds(response),
             answered_by=re.sub(r"[^ -~]", "?", str(response.model_name or ""))[:200] or None,
             tokens=tokens,
             cost_usd=cost_of(endpoint, tokens) if counted else None,
@@ -64,6 +67,19 @@ class Answer:
     @property
     def maybe_billed(self) -> bool:
         return self.failure is not None and self.failure.maybe_billed
+
+
+def _digit_odds(response: "ModelResponse") -> dict[int, float]:
+    """Chat completions give tokens' probabilities with the response, and Responses with a part."""
+    holders = [response, *(part for part in response.parts if part.part_kind == "text")]
+    details = [getattr(holder, "provider_details", None) or {} for holder in holders]
+    tokens = [token for each in details for token in each.get("logprobs", ())]
+    odds: dict[int, float] = {}
+    for token in [token for token in tokens if _DIGIT.fullmatch(token["token"])][-1:]:
+        for other in token["top_logprobs"]:
+            if (found := _DIGIT.fullmatch(other["token"])) and other["logprob"] is not None:
+                odds[int(found[1])] = odds.get(int(found[1]), 0) + exp(min(0, other["logprob"]))
+    return odds
 
 
 def _encodable(text: str) -> str:

@@ -20,6 +20,7 @@ from assay_workers.language_models.transport import STAND_IN_KEY, http_client, s
 
 # For a model that pydantic-ai does not know, too: if it takes no schema, its server says so.
 _TAKES_SCHEMAS = ModelProfile(supports_json_schema_output=True)
+_LOGPROBS: Any = {"openai_logprobs": True, "openai_top_logprobs": 20}  # The most that it allows.
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,11 @@ class Connection:
         if request.schema is not None:
             schema = OutputObjectDefinition(request.schema, name="reply")
             parameters = ModelRequestParameters(output_mode="native", output_object=schema)
+        settings = self.settings | {"max_tokens": question.max_output_tokens}
         return BatchRequest(
             custom_id=custom_id,
             messages=[ModelRequest([*system, UserPromptPart(request.user)])],
-            model_settings=self.settings | {"max_tokens": question.max_output_tokens},
+            model_settings=settings | _LOGPROBS if request.digit_odds else settings,
             model_request_parameters=parameters,
         )
 

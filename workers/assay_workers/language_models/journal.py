@@ -134,7 +134,7 @@ class Journal:
     ) -> UsageRecord:
         record = UsageRecord(
             **self.heading,
-            **answer.reply.model_dump(exclude={"text", "reasoned"}),
+            **answer.reply.model_dump(exclude={"text", "reasoned", "digit_odds"}),
             request=question.key,
             final=final,
             resumes=self.resumes,

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from pydantic import Field
+
 from assay_shared.records.usage import Outcome, Tokens
 from assay_shared.validation import Model
 
@@ -22,6 +24,10 @@ class Request:
     """For the answer alone. Room is added for a model that may reason."""
     private: bool = False
     """It holds personal data, so neither it nor its reply is traced or put in a batch file."""
+    sample: int = 0
+    """Requests that differ only here each get a reply of their own."""
+    digit_odds: bool = False
+    """Whether to ask for the reply's `digit_odds`. Only OpenAI's formats have them."""
 
 
 class Reply(Model):
@@ -30,6 +36,8 @@ class Reply(Model):
     """Without the reasoning. Only with the status `ok` is it a whole answer."""
     reasoned: bool = False
     """Whether it showed reasoning, as text or as a count of tokens."""
+    digit_odds: dict[int, float] = Field(default_factory=dict)
+    """The probability of each digit that might have stood in the place of the text's last."""
     answered_by: str | None = None
     tokens: Tokens = Tokens()
     cost_usd: float | None = 0.0

@@ -31,6 +31,8 @@ class Question:
         key = digest(
             "reply", whom(endpoint), endpoint.thinking, endpoint.temperature, limit, prompt
         )
+        if request.sample or request.digit_odds:
+            key = digest(key, request.sample, request.digit_odds)
         return cls(request, key, len("".join(prompt).encode(errors="replace")), limit)
 
     @property

@@ -49,7 +49,10 @@ class Model:
         return {name: torch.from_numpy(column).to(self.device) for name, column in columns.items()}
 
     def in_batches(
-        self, lengths: Sequence[int] | Ints, work: Callable[[Ints], Sequence[Result]]
+        self,
+        lengths: Sequence[int] | Ints,
+        work: Callable[[Ints], Sequence[Result]],
+        tokens: int = _GPU_TOKENS,
     ) -> list[Result]:
         """One result for each input, in order. `work` takes the places of some of a like length.
 
@@ -62,7 +65,7 @@ class Model:
                 for place, result in zip(places, work(places), strict=True):
                     results[place] = result
 
-        budget = _CPU_TOKENS if self.device == "cpu" else _GPU_TOKENS
+        budget = min(tokens, _CPU_TOKENS) if self.device == "cpu" else tokens
         for batch in batches_within(np.asarray(lengths, np.int64), budget):
             within_memory(
                 partial(attempt, batch), len(batch), "Choose a smaller model, or `device: cpu`."
@@ -71,21 +74,28 @@ class Model:
 
 
 @contextmanager
-def running(auto_class: str, model: str, revision: str, device: str) -> Iterator[Model]:
-    """A model for this thread alone, without gradients. `auto_class` is one of transformers'."""
+def running(
+    auto_class: str, model: str, revision: str, device: str, **config: int
+) -> Iterator[Model]:
+    """A model for this thread alone, without gradients.
+
+    `auto_class` is the name of one of transformers', and `config` overrides the model's own.
+    """
     # Torch already fills the device, and tokenizers cannot be shared.
     with lock(device):
         files = Path(model).glob("*") if Path(model).is_dir() else ()
         written = frozenset((path, path.stat().st_mtime_ns) for path in files)
-        loaded = _load(auto_class, model, revision, device, written)
+        loaded = _load(auto_class, model, revision, device, written, **config)
         with torch.inference_mode():
             yield loaded
 
 
 @lru_cache(_MODELS_KEPT)
-def _load(auto_class: str, model: str, revision: str, device: str, _written: object) -> Model:
+def _load(
+    auto_class: str, model: str, revision: str, device: str, _written: object, **config: int
+) -> Model:
     """A folder that has been written to since is another model."""
-    network: nn.Module = load_network(auto_class, model, revision)
+    network: nn.Module = load_network(auto_class, model, revision, **config)
     if device == "cpu":
         speed_up(network)
     return Model(network.to(device), load_tokenizer(model, revision, pads=False), device)

@@ -41,7 +41,15 @@ def load_tokenizer(model: str, revision: str, pads: bool = True) -> Any:
     return tokenizer
 
 
-def load_network(auto_class: str, model: str, revision: str) -> Any:
+def count_layers(model: str, revision: str) -> int:
+    with _loading(model):
+        from transformers import AutoConfig
+
+        config = AutoConfig.from_pretrained(model, revision=revision, trust_remote_code=False)
+        return int(config.num_hidden_layers)
+
+
+def load_network(auto_class: str, model: str, revision: str, **config: int) -> Any:
     """As it was published. transformers would make up the weights that its files lack."""
     with _loading(model), torch.random.fork_rng(devices=[]):
         import transformers
@@ -53,6 +61,7 @@ def load_network(auto_class: str, model: str, revision: str) -> Any:
             trust_remote_code=False,
             use_safetensors=True,
             dtype=torch.float32,
+            **config,
         )
         # A bare encoder is used for its tokens' vectors, and many are published with no pooler.
         unused = "pooler." if auto_class == "AutoModel" else ()

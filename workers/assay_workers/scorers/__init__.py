@@ -1,0 +1,1 @@
+"""Scorers: functions that give each text a number, of which higher is better."""
