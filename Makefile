@@ -3,6 +3,8 @@ SUITE ?= suites/quickstart.yaml
 ROUNDS ?= 20
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+# pip leaves out the source of an editable install.
+COMPILE := @$(BIN)/python -m compileall -q services workers shared
 # Tests run side by side, so a library's own threads would only get in their way.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses logical --maxprocesses 4
 PINS := pyproject.toml constraints.txt
@@ -44,14 +46,17 @@ $(BIN)/pip:
 
 .venv/has-base: $(PINS) | $(BIN)/pip
 	$(PIP) .
+	$(COMPILE)
 	@touch $@
 
 .venv/has-fleet: $(PINS) | $(BIN)/pip
 	$(PIP) '.[fleet,dashboard]'
+	$(COMPILE)
 	@touch .venv/has-base $@
 
 .venv/has-all: $(PINS) | $(BIN)/pip
 	$(PIP) '.[fleet,gpu,embeddings,llm,privacy,fluency,dashboard,wandb,peers,dev]'
+	$(COMPILE)
 	@touch .venv/has-base .venv/has-fleet $@
 
 .venv/has-bench: .venv/has-all
