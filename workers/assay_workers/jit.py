@@ -1,9 +1,11 @@
 """How Assay compiles its CPU kernels."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -13,4 +15,17 @@ def kernel(function: Function) -> Function:
 
     Without `fastmath` the compiler keeps the order of sums, so every worker gets the same numbers.
     """
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled._cache = _Cache(function)
+    return cast(Function, compiled)
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """What `cache=True` gives, less setting up the whole compiler, a tenth of a small run.
+
+    Machine code from the disk needs only numba's allocator. A miss still sets up the rest.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
