@@ -22,10 +22,19 @@ from assay_shared.records.run import StageRecord
 from tests.suites import records, submit
 
 
-def test_the_migrations_make_the_tables_that_the_code_describes(database_url):
-    Ledger(database_url).close()
+def migrate_to(revision, connection):
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS))
+    upgrade(config, revision)
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+def test_a_new_and_a_migrated_ledger_have_the_tables_that_the_code_describes(database_url, is_new):
+    if is_new:
+        Ledger(database_url).close()
     engine = open_engine(database_url, 60)
-    with engine.connect() as connection:
+    with engine.begin() as connection:
+        migrate_to("head", connection)
         assert compare_metadata(MigrationContext.configure(connection), Table.metadata) == []
     engine.dispose()
 
@@ -34,9 +43,7 @@ def test_a_ledger_of_the_first_revision_keeps_its_runs_and_their_last_attempts(d
     then = "'2026-12-01 10:00:00.000000'"
     engine = open_engine(database_url, 60)
     with engine.begin() as connection:
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(MIGRATIONS))
-        upgrade(config, "0001")
+        migrate_to("0001", connection)
         for row in (
             f"runs VALUES ('r', 's', 'cleaning', 'c', '{{}}', '{{}}', {then}, 'report', {then}, "
             "'partial', '{\"results.json\": \"a.json\"}', NULL)",

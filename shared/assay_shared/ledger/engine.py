@@ -100,8 +100,11 @@ def migrate(engine: Engine) -> None:
         if current and current not in revisions:
             raise ServiceError("The ledger was written by a newer Assay. Upgrade this one.")
 
-        if engine.dialect.name == "postgresql":  # Importing Alembic can outlast a short lease.
+        if engine.dialect.name == "postgresql":  # The imports below can outlast a short lease.
             connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = '5min'"))
+        if current is None:
+            _create_tables(connection, revisions[-1])
+            return
 
         from alembic import command
         from alembic.config import Config
@@ -109,6 +112,15 @@ def migrate(engine: Engine) -> None:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         command.upgrade(config, "head")
+
+
+def _create_tables(connection: Connection, revision: str) -> None:
+    """A new ledger has no past to go through, and importing Alembic is a tenth of a small run."""
+    from assay_shared.ledger import model_tables, tables  # noqa: F401 (both fill the metadata)
+
+    tables.Table.metadata.create_all(connection, checkfirst=False)
+    connection.execute(text("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)"))
+    connection.execute(text("INSERT INTO alembic_version VALUES (:head)"), {"head": revision})
 
 
 def _current_revision(connection: Connection) -> str | None:
