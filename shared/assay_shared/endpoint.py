@@ -51,7 +51,14 @@ def check_address(url: str) -> str:
     return url.rstrip("/")
 
 
+def _is_no_key(name: str) -> str:
+    if not re.fullmatch("[A-Z_][A-Z0-9_]{0,99}", name):
+        raise ValueError("Give a variable's name in capitals, such as MY_KEY, never a key.")
+    return name
+
+
 Address = Annotated[str, AfterValidator(check_address)]
+VariableName = Annotated[str, AfterValidator(_is_no_key)]
 Dollars = Annotated[float, Field(ge=0, le=10**6)]
 
 
@@ -73,7 +80,7 @@ class Endpoint(UserModel):
     shown_as: Name | None = Field(None, alias="as")
     base_url: Annotated[list[Address], Field(max_length=100)] = Field(default_factory=list)
     """Replicas of one model. With none, the provider's own address is used."""
-    api_key_env: str | None = None
+    api_key_env: VariableName | None = None
 
     concurrency: Annotated[int, Field(ge=1, le=1000)] = 8
     requests_per_minute: Annotated[int, Field(ge=1, le=10**9)] | None = None
@@ -131,13 +138,6 @@ class Endpoint(UserModel):
     @classmethod
     def _from_one_address(cls, given: Any) -> Any:
         return [given] if isinstance(given, str) else given
-
-    @field_validator("api_key_env")
-    @classmethod
-    def _is_no_key(cls, name: str | None) -> str | None:
-        if name is not None and not re.fullmatch("[A-Z_][A-Z0-9_]{0,99}", name):
-            raise ValueError("Give a variable's name in capitals, such as MY_KEY, never a key.")
-        return name
 
     @field_validator("thinking", "batch", mode="wrap")
     @classmethod

@@ -1,0 +1,34 @@
+"""Which variable may key the step `hash`. A suite proposes; the machine's own settings decide."""
+
+import os
+
+from pydantic import SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from assay_shared.errors import InputError
+from assay_shared.privacy import USUAL_SECRET
+
+# Whoever knows one value and its digest can try out secrets at leisure.
+_SHORTEST = 16
+
+
+class SecretSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="ASSAY_", frozen=True)
+
+    secret_variables: str = ""
+
+
+def read_secret(variable: str) -> SecretStr:
+    allowed = SecretSettings().secret_variables.replace(",", " ").split()
+    if variable not in (USUAL_SECRET, *allowed):
+        raise InputError(
+            f"{variable} may not be read as a secret. If it should, add its name to "
+            "ASSAY_SECRET_VARIABLES wherever it is set."
+        )
+    secret = os.environ.get(variable, "").strip()
+    if len(secret) < _SHORTEST:
+        raise InputError(
+            f"hash needs a secret of {_SHORTEST} characters or more, such as `openssl rand -hex "
+            f"32` gives. Set {variable} in this shell, or on each of a fleet's workers."
+        )
+    return SecretStr(secret)
