@@ -1,0 +1,1 @@
+"""Finding personal data in texts, replacing it, and measuring what is left."""

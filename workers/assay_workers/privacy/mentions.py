@@ -1,0 +1,66 @@
+"""Words, and where a value is mentioned in a text, however it is spaced, cased or punctuated."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+import regex
+
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"
+WORD = regex.compile(rf"{LETTER}+|[{UNSPACED}\p{{So}}]\p{{M}}*", regex.VERSION1)
+"""In a script without spaces each character is a word, as is an emoji."""
+TITLES = "Mr|Mrs|Ms|Mx|Miss|Dr|Prof|Professor|Sir|Dame|Rev|Mme|Mlle|Herr|Frau|Sra|Señor|Señora"
+
+_TITLES = frozenset(TITLES.casefold().split("|"))
+_MOST_WORDS = 32
+
+
+def fold(value: str) -> str:
+    """Equal for the spellings of one value."""
+    return " ".join(unicodedata.normalize("NFKC", value).casefold().split())
+
+
+def is_title(word: str) -> bool:
+    return word.casefold() in _TITLES
+
+
+def forms(value: str, label: str) -> list[str]:
+    """What gives an entity away: its value and, of a person, each of the names."""
+    if label != "person":
+        return [value]
+    names = (word for word in WORD.findall(value) if len(word) > 1 and not is_title(word))
+    # In `Ludwig van Beethoven`, `van` is no name.
+    return [value, *(name for name in names if value.islower() or not name.islower())]
+
+
+class Spelling(NamedTuple):
+    """What the mentions of a value have in common."""
+
+    words: tuple[str, ...]
+    needs_capital: bool
+    """`will` is no mention of `Will`."""
+
+
+def spell(value: str) -> Spelling:
+    """A long value is known by its first words, which keeps a search for it linear."""
+    words = WORD.findall(value)[:_MOST_WORDS]
+    capitalised = len(words) == 1 and words[0].isalpha() and words[0][0].isupper()
+    return Spelling(tuple(map(fold, words)), capitalised)
+
+
+def mentions(text: str, wanted: Collection[Spelling]) -> Iterator[tuple[int, int, Spelling]]:
+    """The start and end of each run of whole words that has one of the spellings."""
+    lengths = defaultdict(set)
+    for spelling in wanted:
+        if spelling.words:
+            lengths[spelling.words[0]].add(len(spelling.words))
+    written = list(WORD.finditer(text))
+    words = tuple(fold(word[0]) for word in written)
+    for place, first in enumerate(words):
+        for length in lengths.get(first, ()):
+            run = words[place : place + length]
+            for needs_capital in (False,) if written[place][0].islower() else (False, True):
+                if (spelling := Spelling(run, needs_capital)) in wanted:
+                    yield written[place].start(), written[place + len(run) - 1].end(), spelling
