@@ -7,6 +7,7 @@ import polars as pl
 
 from assay_workers.judges.quoting import as_line, instructions
 from assay_workers.language_models.messages import Reply, Request
+from assay_workers.privacy.patterns import find_patterns
 from assay_workers.privacy.spans import by_row
 
 LONGEST_WHOLE_TEXT = 20_000
@@ -33,6 +34,10 @@ def values_by_row(texts: pl.Series, spans: pl.DataFrame) -> dict[int, list[Value
         row: list(dict.fromkeys((whole[row][one.start : one.end], one.label) for one in found))
         for row, found in by_row(spans)
     }
+
+
+def wanted_patterns(texts: pl.Series, labels: list[str]) -> pl.DataFrame:
+    return find_patterns(texts).filter(pl.col("label").is_in(labels))
 
 
 def numbered(values: Iterable[Value]) -> list[dict[str, object]]:

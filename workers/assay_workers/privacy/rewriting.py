@@ -12,8 +12,8 @@ from assay_workers.privacy.asking import (
     private_request,
     spent_by_row,
     values_by_row,
+    wanted_patterns,
 )
-from assay_workers.privacy.patterns import find_patterns
 from assay_workers.privacy.risk import weigh_leaks
 
 _RUBRIC = """\
@@ -58,7 +58,7 @@ def rewrite_texts(
         answered = list(zip(requests, ask_model(endpoint, requests, _has_text), strict=True))
         asked += answered
         drafts = pl.Series([_draft(reply) for _, reply in answered], dtype=pl.String)
-        hits = values_by_row(drafts, find_patterns(drafts, labels))
+        hits = values_by_row(drafts, wanted_patterns(drafts, labels))
         requests = []
         for place, ((request, reply), draft) in enumerate(zip(answered, drafts, strict=True)):
             row = int(request.id)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from assay_workers.privacy.asking import Value
-from assay_workers.privacy.mentions import fold, forms, mentions
+from assay_workers.privacy.mentions import fold, forms, mentions, spell
 
 # Many people share these. Any other label, a model's own too, is taken to point at one person.
 _INDIRECT = frozenset(
@@ -23,12 +23,13 @@ def weigh_leaks(text: str, values: Sequence[Value]) -> tuple[float, list[Value]]
     A value that is there, whole or in part, adds 1 if it identifies directly and 0.25 if not.
     """
     parts = {value: _parts(*value) for value in values}
-    present = {part for _, _, part in mentions(text, (p for own in parts.values() for p in own))}
+    wanted = {spell(part) for own in parts.values() for part in own}
+    present = {spelling for _, _, spelling in mentions(text, wanted)}
     run_together = _run_together(text)
     risks: dict[str, float] = {}
     leaks: dict[Value, None] = {}
     for (value, label), own in parts.items():
-        found = [part for part in own if part in present]
+        found = [part for part in own if spell(part) in present]
         if sum(map(str.isdigit, value)) >= _LONG_NUMBER and _run_together(value) in run_together:
             found.append(value)
         if found:

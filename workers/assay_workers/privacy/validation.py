@@ -22,9 +22,9 @@ from assay_workers.privacy.asking import (
     numbered,
     private_request,
     spent_by_row,
+    wanted_patterns,
 )
-from assay_workers.privacy.mentions import mentions
-from assay_workers.privacy.patterns import find_patterns
+from assay_workers.privacy.mentions import Spelling, mentions, spell
 from assay_workers.privacy.spans import Span, by_row, resolve, to_table
 
 _STRIDE, _OVERLAP = 1_800, 200
@@ -61,7 +61,7 @@ def validate_spans(
     asked = list(zip(requests, ask_model(endpoint, requests, _is_an_answer), strict=True))
     withheld: dict[int, str] = {}
     upheld: dict[int, set[Value]] = defaultdict(set)
-    missed: dict[int, dict[str, str]] = defaultdict(dict)
+    missed: dict[int, dict[Spelling, str]] = defaultdict(dict)
     for request, reply in asked:
         row, sent = int(request.id), json.loads(request.user)
         answer: dict[str, Any] = parse_object(reply.text)
@@ -76,7 +76,7 @@ def validate_spans(
         }
         for one in answer["missed"]:
             if one["label"] in labels and (value := one["value"].strip()) in passage:
-                missed[row].setdefault(value, one["label"])
+                missed[row].setdefault(spell(value), one["label"])
 
     whole = texts.to_list()
     # A value that one passage upholds stays everywhere in its row.
@@ -88,12 +88,12 @@ def validate_spans(
     )
     # A pattern's span may have been merged into a longer one that is now dismissed.
     doubted = spans.join(kept, _PLACE, "anti").select("row", first="start", last="end")
-    absorbed = find_patterns(texts, labels).join(doubted, "row")
+    absorbed = wanted_patterns(texts, labels).join(doubted, "row")
     absorbed = absorbed.filter(pl.col("first") <= pl.col("start"), pl.col("end") <= pl.col("last"))
     added = to_table(
-        Span(row, start, end, values[value], 1, "language_model")
-        for row, values in missed.items()
-        for start, end, value in mentions(whole[row], values)
+        Span(row, start, end, label_of[spelling], 1, "language_model")
+        for row, label_of in missed.items()
+        for start, end, spelling in mentions(whole[row], label_of)
     )
     every = [kept, absorbed.select(kept.columns), added.join(kept, _PLACE, "anti")]
     reasons = pl.Series("withheld", [withheld.get(row) for row in range(len(texts))], pl.String)
