@@ -75,6 +75,7 @@ class Workflow(Named):
     def _keys_suit_the_method(self) -> Self:
         self._refuse_ignored(
             (self.by_model, "unimorph", "is for rule edits"),
+            (self.by_model and self.language != "en", "language", "is for rule edits"),
             (not self.by_model, "model catalogue", "is for model_single and model_sampled"),
         )
         if self.name == ORIGINALS:

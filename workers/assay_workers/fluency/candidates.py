@@ -73,7 +73,9 @@ def originals(corpus: pl.DataFrame, cutting: Cutting | None = None) -> pl.DataFr
 def parents_of(candidates: pl.DataFrame, workflow: Workflow, seed: int) -> pl.DataFrame:
     """The candidates that a workflow edits, in a seeded order. Call it before sharding."""
     parents = candidates.filter(pl.col("run").fill_null(ORIGINALS).is_in(workflow.parents))
-    return shuffled(parents, seed, workflow.name, "parents")[: workflow.sample]
+    return shuffled(parents.unique("id", keep="first"), seed, workflow.name, "parents")[
+        : workflow.sample
+    ]
 
 
 def shuffled(candidates: pl.DataFrame, *purpose: str | int) -> pl.DataFrame:
@@ -90,6 +92,11 @@ def copies(parents: pl.DataFrame, workflow: Workflow) -> pl.DataFrame:
     """Each parent once for each of its candidates, which `copy` numbers."""
     numbers = pl.DataFrame({"copy": range(workflow.per_parent)})
     return parents.join(numbers, how="cross", maintain_order="left_right")
+
+
+def luck_of(attempts: pl.DataFrame, *purpose: str | int) -> pl.Series:
+    """A random number for each row of `copies`."""
+    return luck(attempts["id"] + "/" + attempts["copy"].cast(pl.String), *purpose)
 
 
 def children(

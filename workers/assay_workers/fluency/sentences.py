@@ -13,18 +13,20 @@ _ENDING = re.compile(
 )
 # Initials, "e.g.", and short capitalised words or numbers, such as "Mr.", "Prof." and "3."
 _ABBREVIATION = re.compile(r"(?:^|[ .(“\"])(?:\w|\d\d|[A-Z][a-z]{1,3}|vs|cf|al)\.$")
+_OPENING = 20
 _PAIRS = ("()", "[]", "“”", "«»", "「」")
 
 
 def runs_of_sentences(texts: pl.Series, most: int) -> pl.Series:
-    """For each text a list of its parts, of one to `most` sentences. The text seeds the choice."""
+    """For each text a list of its parts, of one to `most` sentences."""
     return pl.Series([_runs(text, most) for text in texts], dtype=pl.List(pl.String))
 
 
 def _runs(text: str, most: int) -> list[str]:
-    random, sentences, runs = Random(text), _sentences(text), []
+    sentences, runs = _sentences(text), []
     while sentences:
-        count = random.randint(1, most)
+        # Seeded by little of the text, so that near-duplicates are cut alike and stay so.
+        count = Random(sentences[0][:_OPENING].casefold()).randint(1, most)
         runs.append("".join(sentences[:count]).strip())
         del sentences[:count]
     return runs

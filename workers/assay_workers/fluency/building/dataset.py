@@ -33,7 +33,9 @@ def build_dataset(
     `_run`, `_edits` and scores. A score that is missing or not finite is null.
     """
     known = _with_scores(with_splits(candidates, manifest), building.scores, scores)
-    edited = mixed(known, building, seed)
+    # Not only the originals: an edit may have undone the one before it.
+    unlike_original = known.join(known.filter(layer=0), on=["source", "text"], how="anti")
+    edited = mixed(unlike_original, building, seed)
     their_originals = known.join(edited, left_on="id", right_on="source", how="semi")
     chosen = shuffled(pl.concat([their_originals, edited]), seed, "rows")
     dataset = {}
@@ -76,5 +78,6 @@ def _described(pairs: pl.DataFrame, known: pl.DataFrame, seed: int) -> pl.DataFr
     for side in ("chosen", "rejected"):
         columns = known.select(pl.exclude("parent", "doc", "split").name.prefix(f"{side}_"))
         pairs = pairs.join(columns.rename({f"{side}_text": side}), on=f"{side}_id")
+    pairs = pairs.filter(pl.col("chosen") != pl.col("rejected"))
     order = luck(pairs["chosen_id"] + pairs["rejected_id"], seed, "pairs")
     return pairs.sort(order).select("chosen", "rejected", pl.exclude("chosen", "rejected"))

@@ -1,5 +1,7 @@
 """Which edited candidates go into a dataset. Each split is mixed by itself."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
 from assay_shared.errors import SuiteError, suggest
@@ -7,16 +9,16 @@ from assay_shared.fluency.building import Building
 from assay_workers.fluency.candidates import luck, shuffled
 
 
-def mixed(candidates: pl.DataFrame, building: Building, seed: int) -> pl.DataFrame:
-    """Of candidates with their `split`, the edited ones that the filters and the mixture keep."""
-    rows = shuffled(_filtered(candidates.filter(pl.col("layer") > 0), building), seed, "mixture")
+def mixed(edited: pl.DataFrame, building: Building, seed: int) -> pl.DataFrame:
+    """Of edited candidates with their `split`, those that the filters and the mixture keep."""
+    rows = shuffled(_filtered(edited, building), seed, "mixture")
     match building.mixture:
         case "all":
             return rows
         case "balanced":
             return _in_proportion(rows, pl.lit(1.0))
         case "weighted":
-            _require(rows, "method", list(building.weights), "weights")
+            _require(rows, "method", building.weights, "weights")
             weighed = rows.filter(pl.col("method").is_in(list(building.weights)))
             return _in_proportion(weighed, pl.col("method").replace_strict(building.weights))
         case "one_method":
@@ -36,7 +38,7 @@ def _filtered(rows: pl.DataFrame, building: Building) -> pl.DataFrame:
     return kept
 
 
-def _require(rows: pl.DataFrame, column: str, wanted: list[object], key: str) -> None:
+def _require(rows: pl.DataFrame, column: str, wanted: Iterable[object], key: str) -> None:
     present = rows[column].unique().sort().cast(pl.String).to_list()
     for value in map(str, wanted):
         if value not in present:

@@ -3,16 +3,16 @@
 import polars as pl
 
 from assay_shared.fluency.workflows import Workflow
-from assay_workers.fluency.candidates import luck
+from assay_workers.fluency.candidates import luck_of
 
-MOST_EDITS = 5
+_MOST_EDITS = 5
 # Bytes, since a Chinese character says about as much as three letters.
 _BYTES_AN_EDIT = 80
 
 
-def edit_counts(texts: pl.Series, keys: pl.Series, workflow: Workflow, seed: int) -> list[int]:
+def edit_counts(attempts: pl.DataFrame, workflow: Workflow, seed: int) -> list[int]:
     """If sampled, from one to a bound that grows with the text: two at least, and five at most."""
     if not workflow.is_sampled:
-        return [1] * len(texts)
-    most = (2 + texts.str.len_bytes() // _BYTES_AN_EDIT).clip(upper_bound=MOST_EDITS)
-    return (1 + luck(keys, seed, workflow.name, "count") % most).to_list()
+        return [1] * len(attempts)
+    most = (2 + attempts["text"].str.len_bytes() // _BYTES_AN_EDIT).clip(upper_bound=_MOST_EDITS)
+    return (1 + luck_of(attempts, seed, workflow.name, "count") % most).to_list()

@@ -21,6 +21,9 @@ _REMEMBERED_WORDS = 2**18
 
 class English:
     def disagreeing(self, word: str, previous: str) -> Sequence[str]:
+        if _is_name(word, previous):
+            return ()
+        word, previous = word.lower(), previous.lower()
         if word in _AUXILIARIES:
             return () if previous in _BEFORE_INFINITIVE else (_AUXILIARIES[word],)
         paradigms = _paradigms(word)
@@ -31,13 +34,19 @@ class English:
             return (verb["VBZ"],)
         return ()
 
-    def other_forms(self, word: str, _previous: str) -> Sequence[str]:
-        return _other_forms(word)
+    def other_forms(self, word: str, previous: str) -> Sequence[str]:
+        return () if _is_name(word, previous) else _other_forms(word.lower())
+
+
+def _is_name(word: str, previous: str) -> bool:
+    return word[0].isupper() and previous != "" and not previous.isupper()
 
 
 @lru_cache(_REMEMBERED_WORDS)
 def _other_forms(word: str) -> Sequence[str]:
     forms = {form for paradigm in _paradigms(word).values() for form in paradigm.values()}
+    if "be" in forms:  # The dictionary lists these two as second spellings of "am" and "was".
+        forms |= {"are", "were"}
     return sorted(forms - {word}) if word in forms else ()
 
 

@@ -8,7 +8,7 @@ from assay_shared.fluency.workflows import Severity
 from assay_workers.fluency.edits.draft import Draft
 
 Forms = Callable[[str, str], Sequence[str]]
-"""What may replace a word, given it and the word before it. All are in lower case."""
+"""What may replace a word, in lower case, given it and the word before it, if any."""
 
 
 class Morphology(Protocol):
@@ -24,7 +24,7 @@ def change_form(forms: Forms, draft: Draft, _: Severity, random: Random) -> bool
         (phrase, place, found)
         for phrase in draft.phrases()
         for place, word in enumerate(phrase.words)
-        if (found := forms(word.lower(), phrase.words[place - 1].lower() if place else ""))
+        if (found := forms(word, phrase.words[place - 1] if place else ""))
     ]
     if not choices:
         return False

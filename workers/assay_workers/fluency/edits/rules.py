@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from assay_shared.fluency.workflows import Severity, Workflow
-from assay_workers.fluency.candidates import Edited, children, copies, luck, tidied
+from assay_workers.fluency.candidates import Edited, children, copies, luck_of, tidied
 from assay_workers.fluency.edits import spans
 from assay_workers.fluency.edits.amount import edit_counts
 from assay_workers.fluency.edits.draft import Draft, marked
@@ -45,10 +45,10 @@ def rewrite(
     attempts: pl.DataFrame, workflow: Workflow, seed: int, unimorph: pl.DataFrame | None
 ) -> pl.DataFrame:
     """For each `id`, `copy` and `text`: the new `text`, and the `edits` that it took."""
-    given, keys = attempts["text"], attempts["id"] + attempts["copy"].cast(pl.String)
+    given = attempts["text"]
     rules = _rules(workflow, English() if unimorph is None else UniMorph(unimorph, given))
-    counts = edit_counts(given, keys, workflow, seed)
-    seeds = luck(keys, seed, workflow.name, "edits")
+    counts = edit_counts(attempts, workflow, seed)
+    seeds = luck_of(attempts, seed, workflow.name, "edits")
     texts: list[str] = []
     edits, random = [], Random()
     for text, copy, count, own_seed in zip(

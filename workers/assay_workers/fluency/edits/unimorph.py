@@ -40,7 +40,7 @@ def read_unimorph(location: str) -> pl.DataFrame:
 class UniMorph:
     def __init__(self, table: pl.DataFrame, texts: pl.Series) -> None:
         """A table may have millions of forms, so only those in `texts` are looked up."""
-        words = texts.str.to_lowercase().str.extract_all(r"\w+(?:['-]\w+)*").explode()
+        words = texts.str.to_lowercase().str.extract_all(r"\w+(?:['\u2019-]\w+)*").explode()
         features = pl.col("features")
         table = table.with_columns(
             part=features.list.first(),
@@ -56,10 +56,10 @@ class UniMorph:
         self._disagreeing = _by_form(pairs.filter(same_but_subject))
 
     def disagreeing(self, word: str, _previous: str) -> Sequence[str]:
-        return self._disagreeing.get(word, ())
+        return self._disagreeing.get(word.lower(), ())
 
     def other_forms(self, word: str, _previous: str) -> Sequence[str]:
-        return self._others.get(word, ())
+        return self._others.get(word.lower(), ())
 
 
 def _by_form(pairs: pl.DataFrame) -> dict[str, list[str]]:
