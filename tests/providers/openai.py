@@ -1,6 +1,7 @@
 """OpenAI's chat completions, Responses, files and batches."""
 
 import json
+import math
 from email import message_from_bytes
 
 from tests.providers.server import Fault, Prompt, Server, jsonl, text_of
@@ -111,6 +112,14 @@ def _usage(say, input, output):
     }
 
 
+def _logprobs(say):
+    ranked = [
+        [{"token": t, "bytes": list(t.encode()), "logprob": math.log(p)} for t, p in rivals.items()]
+        for rivals in say.tokens
+    ]
+    return [rivals[0] | {"top_logprobs": rivals} for rivals in ranked]
+
+
 def _completion(say, model):
     refused = say.ending == "refusal"
     message = {"role": "assistant", "content": None if refused else say.text}
@@ -122,7 +131,12 @@ def _completion(say, model):
         "created": 1,
         "model": model,
         "choices": [
-            {"index": 0, "message": message, "finish_reason": "stop" if refused else say.ending}
+            {
+                "index": 0,
+                "message": message,
+                "finish_reason": "stop" if refused else say.ending,
+                "logprobs": say.tokens and {"content": _logprobs(say)},
+            }
         ],
         "usage": _usage(say, "prompt", "completion"),
     }
@@ -131,6 +145,7 @@ def _completion(say, model):
 def _response(say, model):
     status = "incomplete" if say.ending == "length" else "completed"
     content = {"type": "output_text", "text": say.text, "annotations": []}
+    content |= {"logprobs": _logprobs(say)} if say.tokens else {}
     if say.ending == "refusal":
         content = {"type": "refusal", "refusal": "No."}
     output = [

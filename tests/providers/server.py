@@ -29,6 +29,7 @@ class Say:
     cached_tokens: int = 0
     output_tokens: int = 20  # With those of reasoning.
     reasoning_tokens: int = 0
+    tokens: list | None = None  # At OpenAI: each token's rivals by probability, itself first.
 
 
 @dataclass

@@ -18,7 +18,7 @@ from assay_workers.scorers.judge_options import DirectAssessmentOptions, GEvalOp
 LONGEST_TEXT = 20_000
 
 # Emphasis may wrap either part, as in "**Rating:** 4". Neither "45" nor "3-4" is a rating.
-_RATING = re.compile(r"rating[\s*_]*[:=][\s*_\[]*(\d(?:\.\d+)?)(?![.,-]?\d)", re.IGNORECASE)
+_RATING = re.compile(r"rating[*_ ]*:[\s*_\[]*(\d(?:\.\d+)?(?![.,-]?\d))?", re.IGNORECASE)
 
 
 class Judge(JudgeOptions, ABC):
@@ -98,9 +98,9 @@ class GEval(GEvalOptions, Judge):
 class DirectAssessment(DirectAssessmentOptions, Judge):
     def rating(self, reply: str) -> float | None:
         """The last, since the analysis may quote one from the text."""
-        given = [float(found) for found in _RATING.findall(reply)]
-        on_scale = given and self.rubric.lowest <= given[-1] <= self.rubric.highest
-        return given[-1] if on_scale else None
+        *_, last = ["", *_RATING.findall(reply)]
+        on_scale = last and self.rubric.lowest <= float(last) <= self.rubric.highest
+        return float(last) if on_scale else None
 
 
 JUDGES: dict[str, type[Judge]] = {"g_eval": GEval, "direct_assessment": DirectAssessment}
