@@ -4,11 +4,12 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from assay_shared.choice import Choice
 from assay_shared.endpoint import Endpoint, VariableName
 from assay_shared.suite import OneOrMore
 from assay_shared.validation import UserModel, wrong_at
 
-DEFAULT_MODEL = "dslim/distilbert-NER"
+DEFAULT_MODEL = "dslim/bert-base-NER"
 DEFAULT_THRESHOLD = 0.5
 USUAL_SECRET = "ASSAY_HASH_SECRET"
 
@@ -40,11 +41,12 @@ class Anonymizer(UserModel):
     """What to find, which every strategy shares."""
 
     strategy: ClassVar[str]
+    hides_values: ClassVar[bool] = True
 
     model: Annotated[str, AfterValidator(_is_no_language_model)] | None = DEFAULT_MODEL
     """A token-classification model. With none, patterns alone are used."""
     revision: str = "main"
-    labels: OneOrMore[Label] | None = None
+    entities: OneOrMore[Label] | None = None
     threshold: Annotated[float, Field(gt=0, le=1)] = DEFAULT_THRESHOLD
     validator: LanguageModel | None = None
     evaluate: bool = False
@@ -58,6 +60,9 @@ class Anonymizer(UserModel):
     def evaluator(self) -> Endpoint | None:
         """The judge, or else the model that is shown the original texts anyway."""
         return (self.judge or self.validator) if self.evaluate else None
+
+    def without_evaluation(self) -> Self:
+        return self.model_copy(update={"evaluate": False, "judge": None})
 
     @model_validator(mode="after")
     def _evaluates_with_a_judge(self) -> Self:
@@ -73,6 +78,7 @@ class Redact(Anonymizer):
 
 class Annotate(Anonymizer):
     strategy = "annotate"
+    hides_values = False
 
 
 class Hash(Anonymizer):
@@ -107,3 +113,7 @@ class Rewrite(Anonymizer):
 ANONYMIZERS: dict[str, type[Anonymizer]] = {
     kind.strategy: kind for kind in (Redact, Annotate, Hash, Substitute, Rewrite)
 }
+
+
+def options_of(step: Choice) -> Anonymizer:
+    return ANONYMIZERS[step.name].model_validate(step.options)

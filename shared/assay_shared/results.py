@@ -9,6 +9,7 @@ from pydantic import Field, JsonValue
 from assay_shared.endpoint import Provider
 from assay_shared.records.audit import AuditedRow, Group, Issue, Unanswered
 from assay_shared.records.cleaning import NoiseRate, TextCounts
+from assay_shared.records.privacy import Exposed, Fidelity, GoldCounts
 from assay_shared.records.run import RunStatus
 from assay_shared.records.usage import Usage
 from assay_shared.suite import Metric, Protocol, Tags
@@ -265,6 +266,32 @@ class JudgeResult(Model):
     usage: Usage
 
 
+class Matching(Model):
+    """Of detected spans with gold ones."""
+
+    precision: float | None
+    recall: float | None
+    f1: float | None
+
+
+class PrivacyResult(OfArm):
+    """Counts are sums over the seeds."""
+
+    strategy: str
+    model: str | None
+    threshold: float
+    seeds: list[int]
+    counts: Exposed
+    test_rows_withheld: int
+    gold: GoldCounts | None
+    leak_rate: float | None
+    """Null without gold: what was missed is then unseen."""
+    exact: Matching | None
+    overlap: Matching | None
+    fidelity: list[Fidelity]
+    usage: Usage
+
+
 class GateResult(Model):
     passed: bool
     requirement: str
@@ -304,4 +331,5 @@ class Results(BaseResults):
     audits: list[AuditResult]
     audit_agreement: list[ModelAgreement] = Field(default_factory=list)
     judged: list[JudgeResult] = Field(default_factory=list)
+    privacy: list[PrivacyResult] = Field(default_factory=list)
     method: Method

@@ -74,7 +74,10 @@ class Dataset(Named):
     test_split: str | None = None
 
     text: OneOrMore[str] = Field(default_factory=lambda: ["text"])
-    label: str = "label"
+    label: Annotated[str, BeforeValidator(lambda given: "" if given is None else given)] = "label"
+    """Empty for a dataset without labels, which only an anonymizer can use."""
+    spans: str | None = None
+    """The column of gold spans."""
     id: str | None = None
     group: str | None = None
     time: str | None = None
@@ -92,6 +95,8 @@ class Dataset(Named):
             (not self.train, "test versions reviewed", "needs `train`, the training file"),
             (self.test or self.test_split, "time holdout", "has no use beside a given test set"),
             (self.group, "time", "cannot be used with `group`: keep one"),
+            (not self.label, "test test_split holdout time versions reviewed", "needs labels"),
+            (self.text[1:], "spans", "counts characters of one column, so give just one as `text`"),
         )
         return self
 

@@ -6,7 +6,8 @@ family offers (such as `seed`), and the rest are its options.
 
 import inspect
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import entry_points
@@ -46,8 +47,14 @@ class Plugin:
     def __call__(self, *given: object, **offered: object) -> Any:
         """Call the function with its options, and with what it asks for of `offered`."""
         wanted = {name: value for name, value in offered.items() if self.takes(name)}
-        try:
+        with self.blamed():
             return self.function(*given, **wanted, **dict(self.options))
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """What another's code raises in this block is told with its name and its line."""
+        try:
+            yield
         except Exception as error:
             if self.origin == "built_in":
                 raise

@@ -1,5 +1,6 @@
 """Every built-in name. Modules are imported only when a suite uses them."""
 
+from assay_shared.privacy import ANONYMIZERS
 from assay_shared.suite import Judge
 from assay_workers.plugins import Family
 from assay_workers.scorers.judge_options import JUDGE_OPTIONS
@@ -12,6 +13,7 @@ DEFECTS = Family(
     noun="defects",
     entry_point_group="assay.defects",
     offered=frozenset({"rng", "test"}),
+    extras={"pii": "privacy"},
     recipes={
         "none": f"{_DEFECTS}.recipes:none",
         "classic": f"{_DEFECTS}.recipes:classic",
@@ -24,19 +26,20 @@ DEFECTS = Family(
         "near_duplicates": f"{_DEFECTS}.near_duplicates:near_duplicates",
         "junk": f"{_DEFECTS}.junk:junk",
         "leakage": f"{_DEFECTS}.leakage:leakage",
+        "pii": f"{_DEFECTS}.pii:pii",
         "rule_edits": f"{_DEFECTS}.rule_edits:rule_edits",
     },
 )
 
 CONTROLS = frozenset({"truth", "other_kept"})
 """A step that takes one of these is a control: it knows more than its rows."""
-_JUDGING = ("step_before", "ask_model", "model_outcomes")
+_JUDGING = ("step_before", "ask_model", "model_outcomes", "shown_to_model")
 
 CLEANERS = Family(
     noun="cleaner",
     entry_point_group="assay.cleaners",
-    offered=frozenset({"seed", "device", *CONTROLS, *_JUDGING}),
-    private=(*CONTROLS, *_JUDGING),
+    offered=frozenset({"seed", "device", *CONTROLS, *_JUDGING, "privacy_tools"}),
+    private=(*CONTROLS, *_JUDGING, "privacy_tools"),
     recipes={
         "none": f"{_CLEANERS}.recipes:none",
         "keep_first": f"{_CLEANERS}.recipes:keep_first",
@@ -55,14 +58,20 @@ CLEANERS = Family(
         "resolve_conflicts": f"{_CLEANERS}.resolve_conflicts:resolve_conflicts",
         "repair_labels": f"{_CLEANERS}.repair_labels:repair_labels",
         "judge": f"{_CLEANERS}.judge:judge",
+        "redact": f"{_CLEANERS}.anonymizers:redact",
+        "annotate": f"{_CLEANERS}.anonymizers:annotate",
+        "hash": f"{_CLEANERS}.anonymizers:keyed_hash",
+        "substitute": f"{_CLEANERS}.anonymizers:substitute",
+        "rewrite": f"{_CLEANERS}.anonymizers:rewrite",
         "vote": f"{_CLEANERS}.controls:vote",
         "random": f"{_CLEANERS}.controls:random",
         "oracle": f"{_CLEANERS}.controls:oracle",
         "cleanlab_issues": f"{_CLEANERS}.cleanlab:cleanlab_issues",
         "semhash": f"{_CLEANERS}.semhash:semhash",
     },
-    extras={"semantic_duplicates": "embeddings", "cleanlab_issues": "peers", "semhash": "peers"},
-    option_models={"judge": Judge},
+    extras={"semantic_duplicates": "embeddings", "cleanlab_issues": "peers", "semhash": "peers"}
+    | dict.fromkeys(ANONYMIZERS, "privacy"),
+    option_models={"judge": Judge, **ANONYMIZERS},
     preludes={"judge": "evidence"},
 )
 

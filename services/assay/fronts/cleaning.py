@@ -15,9 +15,9 @@ from assay_shared.settings import Settings
 from assay_shared.suite import Dataset, Protocol, Suite
 from assay_shared.validation import Model
 from assay_workers.data.local import read_local
-from assay_workers.report import audit_tables, prose, tables
+from assay_workers.report import audit_tables, privacy_tables, prose, tables
 from assay_workers.report.build import render
-from assay_workers.studies.cleaning.plan import Plan
+from assay_workers.studies.cleaning.plan import Plan, PlannedArm
 from assay_workers.studies.cleaning.planning import make_plan
 
 
@@ -47,7 +47,9 @@ class CleaningPreview(Preview):
     def _show_plan(self) -> None:
         for dataset in self.datasets:
             size = ""
-            if dataset.train_rows:
+            if dataset.classes == 0:
+                size = f": {dataset.train_rows:,} rows"
+            elif dataset.train_rows:
                 size = f": {dataset.train_rows:,} training and {dataset.test_rows:,} test rows"
                 size += f" in {dataset.classes:,} classes"
             say(
@@ -88,7 +90,7 @@ class Cleaning(Front[Suite, Plan, Results]):
             arms=[
                 PreviewedArm(**planned.arm._asdict(), probe=probe, seeds=seeds)
                 for planned in plan.arms
-                for probe, seeds in planned.seeds.items()
+                for probe, seeds in _by_probe(plan, planned).items()
             ],
             draws=len(plan.draws()),
             fits=len(plan.fits()),
@@ -101,7 +103,7 @@ class Cleaning(Front[Suite, Plan, Results]):
         scores = tables.scores(results)
         show_table(scores.header[:-2], [row[:-2] for row in scores.rows], scores.names)
         shown = (tables.summary, tables.leakage, audit_tables.audits, audit_tables.judged)
-        show_tables(*(make(results) for make in shown))
+        show_tables(*(make(results) for make in (*shown, privacy_tables.leaks)))
         show_verdicts(results)
         if reused := sum(arm.reused_fits for arm in results.arms):
             fits = sum(len(arm.seeds) for arm in results.arms)
@@ -109,13 +111,20 @@ class Cleaning(Front[Suite, Plan, Results]):
 
     def summary(self, results: Results) -> tuple[list[str], tables.Table]:
         verdicts = [" ".join([one.sentence, *one.caveats]) for one in results.headlines]
-        return [*verdicts, *prose.alerts(results)], tables.scores(results)
+        table = privacy_tables.leaks if results.privacy else tables.scores
+        return [*verdicts, *prose.alerts(results)], table(results)
 
     def meets_gate(self, results: Results) -> bool:
         return results.gate is None or results.gate.passed
 
     def files_to_fill_in(self, results: Results) -> Iterable[str]:
         return results.review_files
+
+
+def _by_probe(plan: Plan, planned: PlannedArm) -> dict[str, list[int]]:
+    if plan.datasets[planned.arm.dataset].has_labels:
+        return planned.seeds
+    return {"none": sorted({seed for seeds in planned.seeds.values() for seed in seeds})}
 
 
 def _datasets(suite: Suite, plan: Plan, store: ArtifactStore) -> Iterator[PreviewedDataset]:

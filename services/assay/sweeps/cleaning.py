@@ -19,16 +19,16 @@ from assay_shared.suite import Dataset, Metric
 from assay_workers.registry import CLEANERS, DEFECTS, PROBES
 from assay_workers.report.formats import setting
 from assay_workers.report.measured import Measured, effect_on
+from assay_workers.report.privacy import privacy_results
 from assay_workers.studies.cleaning.plan import BASELINE, Plan
 from assay_workers.studies.study import History
 
 
 def says_it_all(plan: Plan) -> bool:
-    """Not so if it names rows or weights on the Hub, or others' code: those can change unseen."""
+    """Not so if it names rows or weights on the Hub, others' code or a secret: those can change."""
     families = ((DEFECTS, plan.defects), (CLEANERS, plan.cleaners), (PROBES, plan.probes))
-    return not any(
-        isinstance(one.prepare.source, Dataset) for one in plan.datasets.values()
-    ) and all(
+    on_hub = any(isinstance(one.prepare.source, Dataset) for one in plan.datasets.values())
+    return not (on_hub or plan.first_anonymizer) and all(
         family.origin(step.name) == "built_in" and step.name not in family.pins
         for family, recipes in families
         for recipe in recipes.values()
@@ -90,14 +90,24 @@ def _luck(effect: Effect, tests: int) -> float:
 
 def entrants(history: History, store: ArtifactStore, metric: Metric) -> Iterator[Entrant | str]:
     measured = Measured(history, store)
-    fitted = {key: _fitted(measured, *key, metric) for key in measured.fits}
+    leaked = {
+        Arm(one.dataset, one.defects, cleaner): rate
+        for one in privacy_results(measured, history)
+        if one.leak_rate is not None
+        for cleaner, rate in ((one.cleaner, one.leak_rate), (BASELINE, 1))
+    }
+    fitted = {key: _fitted(measured, *key, metric, leaked.get(key[0])) for key in measured.fits}
     for (arm, probe), one in fitted.items():
         if arm.cleaner != BASELINE:
             one.baseline = fitted.get((arm._replace(cleaner=BASELINE), probe))
         yield one
+    for name in (name for name, facts in measured.datasets.items() if not facts.classes):
+        yield f"{name} has no labels, so it is not ranked. Each setting's report has its leaks."
 
 
-def _fitted(measured: Measured, arm: Arm, probe: str, metric: Metric) -> Fitted:
+def _fitted(
+    measured: Measured, arm: Arm, probe: str, metric: Metric, leaked: float | None
+) -> Fitted:
     fits, draws = measured.fits[arm, probe].values(), measured.draws[arm]
     dispute = measured.disputes.get((arm.dataset, arm.cleaner))
     return Fitted(
@@ -107,11 +117,13 @@ def _fitted(measured: Measured, arm: Arm, probe: str, metric: Metric) -> Fitted:
         identity=(
             tuple((fit.seed, draws[fit.seed].kept, fit.predictions) for fit in fits),
             dispute and dispute.labels,
+            leaked,
         ),
         score=fmean(getattr(fit, metric) for fit in fits),
         costs={
             "rows kept": fmean(fit.rows for fit in fits),
             "seconds": fmean(draws[fit.seed].seconds + fit.train_seconds for fit in fits),
+            **({} if leaked is None else {"% leaked": 100 * leaked}),
         },
         measured=measured,
         arm=arm,

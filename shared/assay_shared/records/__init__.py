@@ -8,6 +8,7 @@ from pydantic import AwareDatetime, Field, JsonValue, TypeAdapter
 from assay_shared.records.audit import AuditingRecord
 from assay_shared.records.cleaning import CleaningRecord
 from assay_shared.records.mcq import McqRecord
+from assay_shared.records.privacy import AnonymizingRecord
 from assay_shared.records.run import RunRecord, SealRecord, StageRecord
 from assay_shared.records.usage import ModelRecord
 from assay_shared.suite import Tags
@@ -21,6 +22,7 @@ Record = Annotated[
     | SealRecord
     | CleaningRecord
     | AuditingRecord
+    | AnonymizingRecord
     | McqRecord
     | ModelRecord,
     Field(discriminator="record_type"),

@@ -50,6 +50,7 @@ class TrainingRows(Model):
 
 class DatasetFacts(Model):
     classes: list[str]
+    """Empty for a dataset without labels, which has no test rows either."""
     class_rows: list[int]
     """This and the next three describe the whole training file. Lengths are in characters."""
     texts: TextCounts
@@ -58,13 +59,14 @@ class DatasetFacts(Model):
     train: TrainingRows
     versions: dict[str, TrainingRows]
     split: str
-    """`given`, or what the test rows were held out by: `class`, `group` or `time`."""
+    """`given`, or what the test rows were held out by: `class`, `group`, `time` or `none`."""
     test_available: int
     test_overlap: int
     test_rows: int
     reviewed_rows: int
     test: str
     notes: list[str]
+    gold: str | None = None
 
 
 class DatasetRecord(DatasetFacts):
@@ -116,12 +118,15 @@ class CleanedDraw(Model):
     account: str
     """Every row that the cleaner was given, with the truth about it and what was decided."""
     kept: str
+    transformed_test: str | None = None
+    """The test rows as the cleaner's steps rewrote them, if they did."""
+    test_rows_withheld: int = 0
     judged: dict[str, int] = Field(default_factory=dict)
     """The rows that were meant for the step `judge`, by what became of them."""
     device: str = "cpu"
 
 
-class _OfDraw(Model):
+class OfDraw(Model):
     dataset: str
     defects: str
     cleaner: str
@@ -133,7 +138,7 @@ class _OfDraw(Model):
         return Draw(self.dataset, self.defects, self.cleaner, self.seed)
 
 
-class HygieneRecord(CleanedDraw, _OfDraw):
+class HygieneRecord(CleanedDraw, OfDraw):
     record_type: Literal["hygiene"] = "hygiene"
 
 
@@ -148,7 +153,7 @@ class FitScores(Model):
     predictions: str
 
 
-class FitRecord(FitScores, _OfDraw):
+class FitRecord(FitScores, OfDraw):
     record_type: Literal["fit"] = "fit"
     probe: str
 

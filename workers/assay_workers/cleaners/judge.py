@@ -33,6 +33,7 @@ def judge(
     step_before: pl.DataFrame,
     ask_model: AskModel,
     model_outcomes: Counter[str],
+    shown_to_model: Callable[[pl.Series], pl.Series] = lambda texts: texts,
     **given: object,
 ) -> pl.DataFrame:
     """Returns only the rows that it settles, and counts what became of every unsure one."""
@@ -43,6 +44,9 @@ def judge(
     unsure = weighed.filter(pl.col("support") < _SURE)
     asked = unsure.sort("support", "text", "row").head(options.rows)
     model_outcomes["over_limit"] += len(unsure) - len(asked)
+    asked = asked.with_columns(text=shown_to_model(asked["text"]))
+    model_outcomes["withheld"] += asked["text"].null_count()
+    asked = asked.drop_nulls("text")
 
     classes = class_names(rows["label"])
     offered = [shown_classes(classes, two) for two in asked.select("label", "suggested").rows()]

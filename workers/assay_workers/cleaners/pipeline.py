@@ -7,7 +7,12 @@ changes it may also give a `reason`, a `confidence` from 0 to 1, and `duplicate_
 
 A step that takes `step_before`, which is what the last step returned, gives a second opinion on
 that step's rows. It returns only those that it overrules.
+
+A step that rewrites text as production would returns `Rewritten`, so that the test rows follow.
 """
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import polars as pl
 
@@ -21,6 +26,16 @@ _CHANGES = {"row": pl.UInt32(), "step": pl.String(), "action": pl.String(), **_E
 _REASON = r"^[a-z][a-z0-9_]{0,39}$"
 
 
+Transform = Callable[[pl.Series], pl.Series]
+
+
+class Rewritten(NamedTuple):
+    rows: pl.DataFrame
+    """What any step returns."""
+    transform: Transform
+    """Does the same to other texts, and gives null for one that it withholds."""
+
+
 def clean(
     rows: pl.DataFrame, steps: list[Plugin], seed: int = 0, device: str = "cpu", **offered: object
 ) -> pl.DataFrame:
@@ -29,6 +44,14 @@ def clean(
     The change is `step`, `action` (`dropped`, `relabelled` or `rewritten`), `reason`,
     `confidence` and `duplicate_of`; all are null for a row that no step touched.
     """
+    return run_steps(rows, steps, seed, device, **offered).rows
+
+
+def run_steps(
+    rows: pl.DataFrame, steps: list[Plugin], seed: int, device: str, **offered: object
+) -> Rewritten:
+    """What `clean` returns, and the steps' transforms in turn."""
+    transforms: list[tuple[Plugin, Transform]] = []
     given = rows.select("text", "label").with_row_index("row")
     current, changes = given, [pl.DataFrame(schema=_CHANGES)]
     before = result = decided = given
@@ -43,22 +66,41 @@ def clean(
         else:
             before, own_seed = current, derive_seed(seed, step.name, place)
             result = step(current.clone(), seed=own_seed, device=device, **offered)
+            if isinstance(result, Rewritten):
+                transforms.append((step, result.transform))
+                result = result.rows
             decided = _decisions(current, result, step.name)
         changes.append(decided.filter(pl.col("action").is_not_null()).select(*_CHANGES))
         current = decided.remove("drop").select(given.columns)
     last_changes = pl.concat(changes).unique("row", keep="last")
-    return (
+    final = (
         given.update(current, on="row")
         .join(last_changes, on="row", how="left", maintain_order="left")
         .with_columns(kept=pl.col("action").ne_missing("dropped"))
         .with_columns(duplicate_of=_surviving_twin())
     )
+    return Rewritten(final, lambda texts: _transformed(texts, transforms))
 
 
 def require_kept_rows(decided: pl.DataFrame) -> pl.DataFrame:
     if not decided["kept"].any():
         raise PluginError(f"The cleaner dropped all {len(decided):,} rows, so no model can learn.")
     return decided
+
+
+def _transformed(texts: pl.Series, transforms: list[tuple[Plugin, Transform]]) -> pl.Series:
+    for step, transform in transforms:
+        places = texts.is_not_null().arg_true()
+        with step.blamed():
+            new = transform(texts.gather(places))
+        is_text = isinstance(new, pl.Series) and new.dtype in (pl.String, pl.Null)
+        if not is_text or len(new) != len(places):
+            raise PluginError(
+                f"The transform of {step.name!r} must return a polars Series with a text or a "
+                "null for each text that it is given."
+            )
+        texts = texts.clone().scatter(places, new.cast(pl.String))
+    return texts
 
 
 def _surviving_twin() -> pl.Expr:

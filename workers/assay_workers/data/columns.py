@@ -8,6 +8,9 @@ from assay_workers.data.labels import label_names
 from assay_workers.data.tables import Table
 from assay_workers.files.read import find_column
 
+UNLABELLED = "unlabelled"
+"""The one class of a dataset without labels."""
+
 _ISO_TIME = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?$"
 
 
@@ -16,7 +19,8 @@ def select_rows(
 ) -> pl.DataFrame:
     """`number` counts the table's data rows from 1. Keys in `optional` may lack their column."""
     texts = [column(table, name, "text") for name in dataset.text]
-    labels = column(table, dataset.label, "label")
+    unlabelled = pl.repeat(UNLABELLED, len(table.rows), eager=True).alias("")
+    labels = column(table, dataset.label, "label") if dataset.label else unlabelled
     if labels.name in (text.name for text in texts):
         raise SuiteError(f"The column {labels.name!r} cannot be both text and label.", "label")
     with under("label"):

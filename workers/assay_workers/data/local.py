@@ -64,7 +64,7 @@ def _place_of_copy(dataset: Dataset, shelf: Shelf) -> tuple[str | None, ...]:
 
 
 def _read_own_files(dataset: Dataset, train: str, folder: Path) -> Tables:
-    columns = [*dataset.text, dataset.label]
+    columns = [*dataset.text, *filter(None, [dataset.label])]
 
     def read(location: str, *place: str, columns: list[str] = columns) -> Table:
         with under(*place):
@@ -84,7 +84,7 @@ def _read_copy(dataset: Dataset, copy: Path, shelf: Shelf) -> Tables:
 
     def read(split: str) -> Table:
         rows = read_table(str(files[split]))
-        if classes:
+        if classes and dataset.label:
             label = column(Table(dataset.name, rows), dataset.label, "label")
             if label.dtype.is_integer():
                 rows = rows.with_columns(label_name(pl.col(label.name), classes))

@@ -12,6 +12,8 @@ from assay_workers.data.tables import Table
 
 def oddities(table: Table, rows: pl.DataFrame, dataset: Dataset) -> Iterator[str]:
     """`rows` are those that were selected from `table`."""
+    if not dataset.label:
+        yield f"{table.name} is read without labels, so no probe is trained. `label` names them."
     if len(numbers := _spilled(table, dataset)):
         yield (
             f"{table.name}: {len(numbers):,} rows spill into columns without a name, so their text "

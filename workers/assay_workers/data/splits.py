@@ -8,7 +8,8 @@ from assay_shared.artifacts import ArtifactStore
 from assay_shared.errors import InputError, SuiteError, listed, under
 from assay_shared.suite import Dataset
 from assay_shared.validation import Model
-from assay_workers.data.columns import select_rows
+from assay_workers.data.columns import column, select_rows
+from assay_workers.data.gold import read_gold
 from assay_workers.data.labels import Classes
 from assay_workers.data.multi_label import ESCAPE, multi_label_error
 from assay_workers.data.notes import oddities
@@ -23,6 +24,7 @@ class StoredSplits(Model):
     versions: dict[str, str]
     reviewed: str | None
     notes: list[str]
+    gold: str | None = None
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Splits:
     versions: dict[str, pl.DataFrame]
     reviewed: pl.DataFrame | None
     notes: list[str]
+    gold: pl.DataFrame | None
+    """The training rows' spans. They are kept apart, so that they change no table's hash."""
 
     def store(self, store: ArtifactStore) -> StoredSplits:
         return StoredSplits(
@@ -42,6 +46,7 @@ class Splits:
             versions={name: store.put_table(rows) for name, rows in self.versions.items()},
             reviewed=None if self.reviewed is None else store.put_table(self.reviewed),
             notes=self.notes,
+            gold=None if self.gold is None else store.put_table(self.gold),
         )
 
 
@@ -69,7 +74,8 @@ def make_splits(tables: Tables, dataset: Dataset) -> Splits:
         labels = [rows["label"] for rows in (train, *tests, *versions.values())]
         classes = Classes.of(labels, tables.class_order)
         train = classes.apply(train)
-        _require_classification(train, tables.train.name, dataset.label)
+        if dataset.label:
+            _require_classification(train, tables.train.name, dataset.label)
     test = classes.apply(tests[0]) if tests else None
     versions = {name: classes.apply(rows) for name, rows in versions.items()}
     for name, other in [("the test set", test), *versions.items()]:
@@ -83,7 +89,10 @@ def make_splits(tables: Tables, dataset: Dataset) -> Splits:
         notes.append(f"Labels that differ only by case or spacing are one class: {listed(pairs)}.")
     with under("reviewed"):
         reviewed = read_review(tables.reviewed, classes) if tables.reviewed else None
-    return Splits(train, test, versions, reviewed, notes)
+    gold = None
+    if dataset.spans:
+        gold = read_gold(train, column(tables.train, dataset.spans, "spans"), tables.train.name)
+    return Splits(train, test, versions, reviewed, notes, gold)
 
 
 def _require_classification(rows: pl.DataFrame, file: str, column: str) -> None:

@@ -34,7 +34,7 @@ def choose_splits(dataset: Dataset, available: Collection[str]) -> tuple[str, st
             raise InputError(f"{dataset.name} has no split {split!r}. {suggest(split, available)}")
     if dataset.test_split == train:
         raise InputError(f"{dataset.name} cannot be both trained and tested on {train!r}.")
-    if dataset.holdout or dataset.time:
+    if dataset.holdout or dataset.time or not dataset.label:
         return train, None
     wanted = (dataset.test_split, "test", "validation")
     return train, next((split for split in wanted if split in available and split != train), None)

@@ -1,7 +1,8 @@
 """Applying a recipe of defects, and keeping the truth about what it did.
 
 A kind of defects is a function of the source rows (`row`, `text`, `label`) as earlier kinds left
-them. It returns only the rows that it damages, made by `added` or `replaced`.
+them. It returns only the rows that it damages, made by `added` or `replaced`. If it plants
+personal data, it gives the spans in a column `gold`.
 """
 
 import numpy as np
@@ -9,18 +10,19 @@ import polars as pl
 
 from assay_shared.errors import PluginError
 from assay_shared.hashing import derive_seed
+from assay_workers.data.gold import GOLD
 from assay_workers.plugins import Plugin
 
 
 def added(rows: pl.DataFrame) -> pl.DataFrame:
     """New rows. One that repeats a source row's content keeps its `row`; others have none."""
     origin = pl.col("row") if "row" in rows.columns else pl.lit(None, pl.UInt32).alias("row")
-    return rows.select(origin, "text", "label", added=pl.lit(True))
+    return rows.select(origin, "text", "label", "^gold$", added=pl.lit(True))
 
 
 def replaced(rows: pl.DataFrame) -> pl.DataFrame:
     """Rows that take the place of the source rows with the same `row`."""
-    return rows.select("row", "text", "label", added=pl.lit(False))
+    return rows.select("row", "text", "label", "^gold$", added=pl.lit(False))
 
 
 def damage(
@@ -28,7 +30,8 @@ def damage(
 ) -> pl.DataFrame:
     """The damaged rows: `text` and `label`, then the truth in `origin`, `added` and `defect`.
 
-    `origin` is a place in `source`. `defect` names the kind, and is null for a sound row.
+    `origin` is a place in `source`. `defect` names the kind, and is null for a sound row. If the
+    source or a kind has `gold`, so has the result: a row has the spans of its origin, and its own.
     """
     current = replaced(source.with_row_index("row")).with_columns(defect=pl.lit(None, pl.String))
     additions = []
@@ -38,15 +41,25 @@ def damage(
         result = kind(
             current.select("row", "text", "label"), rng=rng, test=test.select("text", "label")
         )
-        damaged = _checked(result, current, kind.name)
+        damaged = _checked(result, current.drop("^gold$"), kind.name)
+        if "gold" in current or "gold" in result:
+            current = current.with_columns(gold=_gold(current))
+            inherited, own = current["gold"].gather(damaged["row"]), _gold(result)
+            damaged = damaged.with_columns(
+                gold=pl.coalesce(pl.concat_list(inherited, own), inherited, own)
+            )
         additions.append(damaged.filter("added"))
         current = current.update(damaged.remove("added"), on="row")
     undone = (pl.col("text") == source["text"]) & (pl.col("label") == source["label"])
     current = current.with_columns(defect=pl.when(~undone).then("defect"))
-    rows = pl.concat([current, *additions]).rename({"row": "origin"})
+    rows = pl.concat([current, *additions], how="diagonal").rename({"row": "origin"})
     if shuffle:
         return rows[np.random.default_rng(derive_seed(seed, "order")).permutation(len(rows))]
     return rows
+
+
+def _gold(rows: pl.DataFrame) -> pl.Series:
+    return rows.get_column("gold", default=pl.Series(dtype=GOLD).clear(len(rows)))
 
 
 def _checked(result: object, given: pl.DataFrame, name: str) -> pl.DataFrame:

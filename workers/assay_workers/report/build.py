@@ -20,6 +20,7 @@ from assay_workers.report.judged import judge_results
 from assay_workers.report.markdown import render_markdown
 from assay_workers.report.measured import Measured
 from assay_workers.report.page import render_page
+from assay_workers.report.privacy import privacy_results
 from assay_workers.report.review import rows_to_review
 from assay_workers.report.summary import summarise
 from assay_workers.studies.cleaning.plan import Plan
@@ -35,8 +36,9 @@ def build_report(history: History, store: ArtifactStore) -> Report:
         for dataset in measured.datasets
         if (rows := rows_to_review(measured, dataset, comparisons)) is not None
     }
+    privacy = list(privacy_results(measured, history))
     results = Results(
-        **dict(history.base_results(has_scores=bool(measured.fits))),
+        **dict(history.base_results(has_scores=bool(measured.fits or privacy))),
         gate=check_gate(plan.gate, plan, comparisons) if plan.gate else None,
         headlines=list(headlines(measured, comparisons)),
         review_files={name: rows[CHECKED].null_count() for name, rows in reviews.items()},
@@ -49,6 +51,7 @@ def build_report(history: History, store: ArtifactStore) -> Report:
         audits=list(audit_results(measured, history)),
         audit_agreement=list(model_agreement(measured, history)),
         judged=list(judge_results(measured, history)),
+        privacy=privacy,
         method=_method(plan),
     )
     texts = render(results, changed_rows(measured))

@@ -7,7 +7,8 @@ from assay_shared.records.usage import Usage, UsageRecord
 from assay_shared.results import JudgeResult
 from assay_workers.cleaners.judge import SETTLED
 from assay_workers.report.measured import Measured
-from assay_workers.studies.cleaning.judging import PURPOSE, subject
+from assay_workers.studies.cleaning.asking import subject
+from assay_workers.studies.cleaning.judging import PURPOSE
 from assay_workers.studies.study import History
 
 

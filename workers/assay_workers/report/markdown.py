@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from assay_shared.results import Results
-from assay_workers.report import audit_tables, prose, tables
+from assay_workers.report import audit_tables, privacy_tables, prose, tables
 from assay_workers.report.tables import Table
 
 # An underscore inside a word is inert. A bare address would become a link.
@@ -25,11 +25,11 @@ def _blocks(results: Results) -> Iterator[str]:
             f"- **{one.verdict}**: {escaped(' '.join([one.sentence, *one.caveats]))}"
             for one in results.headlines
         )
-    leading = (tables.failures, tables.summary, tables.comparisons, tables.leakage, tables.scores)
-    for make in leading:
+    leading = (tables.failures, privacy_tables.leaks, tables.summary, tables.comparisons)
+    for make in (*leading, tables.leakage, tables.scores):
         yield from section(make(results))
     audited = (*audit_tables.leading(results), *audit_tables.details(results))
-    for table in (*audited, tables.datasets(results)):
+    for table in (*privacy_tables.details(results), *audited, tables.datasets(results)):
         yield from section(table)
     for dataset in results.datasets:
         yield from (f"On {escaped(dataset.name)}: {escaped(note)}" for note in dataset.notes)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from operator import attrgetter
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from assay_workers.studies.study import History
 METRICS: tuple[Metric, ...] = ("accuracy", "macro_f1")
 
 _SIZEABLE_CLASS = 20
+_ROWS = attrgetter("sample", "kept", "transformed_test")
 
 
 class Measured:
@@ -69,10 +71,7 @@ class Measured:
 
     def same_rows(self, arm: Arm, other: Arm) -> bool:
         ours, theirs = self.draws[arm], self.draws[other]
-        return all(
-            (ours[seed].sample, ours[seed].kept) == (theirs[seed].sample, theirs[seed].kept)
-            for seed in ours.keys() & theirs.keys()
-        )
+        return all(_ROWS(ours[seed]) == _ROWS(theirs[seed]) for seed in ours.keys() & theirs.keys())
 
     def effect(self, arm: Arm, other: Arm, probe: str, metric: Metric, labels: Ints) -> Effect:
         """Of `arm` less `other`."""

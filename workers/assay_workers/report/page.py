@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from assay_shared.results import Results
-from assay_workers.report import audit_tables, formats, prose, tables
+from assay_workers.report import audit_tables, formats, privacy_tables, prose, tables
 from assay_workers.report.changed_rows import ChangedRows
 from assay_workers.report.plots import Axis
+from assay_workers.report.privacy_plot import privacy_plots
 
 if TYPE_CHECKING:
     import jinja2
@@ -53,6 +54,8 @@ def render_page(results: Results, changed: Iterable[ChangedRows]) -> str:
             prose=prose,
             tables=tables,
             audit_tables=audit_tables,
+            privacy_tables=privacy_tables,
+            privacy_plots=privacy_plots,
             axis_around=Axis.around,
         )
     )

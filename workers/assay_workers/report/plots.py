@@ -21,8 +21,11 @@ class Axis:
         spare = max(least_span - (high - low), 0) / 2 + _PADDING * max(high - low, least_span)
         return cls(low - spare, high + spare)
 
+    def share(self, value: float) -> float:
+        return (value - self.low) / (self.high - self.low)
+
     def at(self, value: float) -> str:
-        return f"{100 * (value - self.low) / (self.high - self.low):.2f}%"
+        return f"{100 * self.share(value):.2f}%"
 
     def span(self, one: float, other: float) -> str:
         """The CSS that stretches a mark between two values."""
@@ -30,10 +33,11 @@ class Axis:
 
     def ticks(self) -> list[tuple[str, str]]:
         """Places and labels, at round numbers."""
+        return [(self.at(value), f"{100 * value:.4g}") for value in self.round_values()]
+
+    def round_values(self) -> list[float]:
         rough = (self.high - self.low) / _MOST_TICKS
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
         multiples = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
-        return [
-            (self.at(multiple * step), f"{100 * multiple * step:.4g}") for multiple in multiples
-        ]
+        return [multiple * step for multiple in multiples]

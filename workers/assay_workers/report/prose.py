@@ -7,7 +7,7 @@ from typing import Any
 
 from assay_shared.results import CANCELLED, FAILED_FAST, BaseResults, DatasetResult, Results
 from assay_shared.statistics.verdicts import MIN_SEEDS
-from assay_workers.report import audit_tables
+from assay_workers.report import audit_tables, privacy_tables
 from assay_workers.report.formats import joined, plural
 from assay_workers.report.tables import Table, provenance_table
 
@@ -22,6 +22,7 @@ def alerts(results: Results) -> Iterator[str]:
         yield " ".join(
             [f"The gate ({results.gate.requirement}) {outcome}.", *results.gate.unmet[:5]]
         )
+    yield from privacy_tables.alerts(results)
     yield from audit_tables.alerts(results)
     for name, rows in results.review_files.items():
         yield (
@@ -54,6 +55,9 @@ def legend(results: Results) -> str:
 def profile(dataset: DatasetResult) -> dict[str, str]:
     """Of the whole training file."""
     texts = dataset.texts
+    length = f"median {dataset.median_length:,} characters, longest {dataset.longest:,}"
+    if not dataset.classes:
+        return {"task": "none, as there are no labels", "rows": f"{texts.rows:,}", "length": length}
     sizes = sorted(
         (rows, name) for name, rows in zip(dataset.classes, dataset.class_rows, strict=True) if rows
     )
@@ -65,7 +69,7 @@ def profile(dataset: DatasetResult) -> dict[str, str]:
         "rows": f"{texts.rows:,}"
         + f", of which {texts.empty_rows:,} lack text" * (texts.empty_rows > 0),
         "classes": f"{len(sizes):,}, from {rarest:.60} ({least:,}) to {commonest:.60} ({most:,})",
-        "length": f"median {dataset.median_length:,} characters, longest {dataset.longest:,}",
+        "length": length,
         "duplicates": f"{plural(copies, 'row')} repeating an earlier text",
         "conflicts": f"{plural(texts.conflict_groups, 'text')} under more than one label",
         "overlap": f"{plural(dataset.test_overlap, 'test row')} also in train",
@@ -110,7 +114,7 @@ def provenance(results: Results) -> Table:
             for name, steps in recipes.items()
             if steps
         ]
-    seeds = dict.fromkeys(seed for arm in results.arms for seed in arm.seeds)
+    seeds = dict.fromkeys(seed for arm in (*results.arms, *results.privacy) for seed in arm.seeds)
     rows.append(["seeds", ", ".join(map(str, seeds))])
     return provenance_table(results, results.method.versions, *rows)
 

@@ -33,7 +33,7 @@ def table_of(title: str, names: int, rows: list[dict[str, str]], note: str = "")
     )
 
 
-def _arm(of: OfArm) -> dict[str, str]:
+def arm_cells(of: OfArm) -> dict[str, str]:
     return {"dataset": of.dataset, "defects": of.defects, "cleaner": of.cleaner}
 
 
@@ -56,7 +56,7 @@ def failures(results: BaseResults) -> Table:
 def scores(results: Results) -> Table:
     rows = [
         {
-            **_arm(arm),
+            **arm_cells(arm),
             "probe": arm.probe,
             "rows": count(arm.rows.mean),
             "accuracy": _spread(arm.accuracy),
@@ -76,7 +76,7 @@ def scores(results: Results) -> Table:
 def comparisons(results: Results) -> Table:
     rows = [
         {
-            **_arm(one),
+            **arm_cells(one),
             "cleaner": contest(one),
             "probe": one.probe,
             "metric": METRIC_NAMES[one.metric],
@@ -145,7 +145,7 @@ def leakage(results: Results) -> Table:
 def mcnemar(results: Results) -> Table:
     rows = [
         {
-            **_arm(one),
+            **arm_cells(one),
             "cleaner": contest(one),
             "probe": one.probe,
             "seeds better": str(
@@ -172,7 +172,7 @@ def datasets(results: Results) -> Table:
     def row(one: DatasetResult) -> dict[str, str]:
         return {
             "dataset": one.name,
-            "test set": "given" if one.split == "given" else f"held out by {one.split}",
+            "test set": one.split if one.split in ("given", "none") else f"held out by {one.split}",
             "classes": count(len(one.classes)),
             "training rows": sampled(one.train_rows, one.train_rows_requested),
             "available": count(one.train_rows_available),
@@ -208,9 +208,9 @@ def versions(results: Results) -> Table:
 def hygiene(results: Results) -> Iterator[Table]:
     cleaned = [one for one in results.hygiene if one.rows_per_second]
     note = "Means over seeds. A source row is lost if no copy of it is left under its own label."
-    yield table_of("Rows in and out", 3, [_arm(one) | _flow(one) for one in cleaned], note)
+    yield table_of("Rows in and out", 3, [arm_cells(one) | _flow(one) for one in cleaned], note)
     rows = [
-        _arm(one) | {name.replace("_", " "): count(rows) for name, rows in one.kept.items()}
+        arm_cells(one) | {name.replace("_", " "): count(rows) for name, rows in one.kept.items()}
         for one in results.hygiene
     ]
     yield table_of(
@@ -220,14 +220,20 @@ def hygiene(results: Results) -> Iterator[Table]:
         "Groups are of equal texts; in a conflict, their labels differ.",
     )
     rows = [
-        {**_arm(one), "step": c.step, "action": c.action, "reason": c.reason, "rows": count(c.rows)}
+        {
+            **arm_cells(one),
+            "step": c.step,
+            "action": c.action,
+            "reason": c.reason,
+            "rows": count(c.rows),
+        }
         for one in cleaned
         for c in one.changes
     ]
     yield table_of("Changes by step and reason", 6, rows)
     rows = [
         {
-            **_arm(one),
+            **arm_cells(one),
             "kind": found.defect,
             "injected": count(found.injected),
             "precision": percent(found.precision),
@@ -240,7 +246,7 @@ def hygiene(results: Results) -> Iterator[Table]:
     yield table_of("Defects caught", 4, rows, note)
     rows = [
         {
-            **_arm(one),
+            **arm_cells(one),
             "kind": f.defect or "(sound)",
             "fate": f.action,
             "step": f.step or MISSING,

@@ -7,6 +7,7 @@ from pydantic import Field, JsonValue
 
 from assay_shared.choice import Choice
 from assay_shared.errors import InputError
+from assay_shared.privacy import ANONYMIZERS
 from assay_shared.validation import Model
 from assay_workers.fingerprint import files_hash
 from assay_workers.plugins import DEVICE_PARAMETERS, Family, Plugin
@@ -53,6 +54,22 @@ class Recipe(Model):
     @property
     def asks_a_model(self) -> bool:
         return "ask_model" in self.asks_for
+
+    @property
+    def anonymizer(self) -> Choice | None:
+        return next((step for step in self.steps if step.name in ANONYMIZERS), None)
+
+    @property
+    def judges_originals(self) -> bool:
+        """Whether it has the step `judge` before any that hides personal data."""
+        hiding = [name for name, kind in ANONYMIZERS.items() if kind.hides_values]
+        names = (step.name for step in self.steps if step.name in ("judge", *hiding))
+        return next(names, None) == "judge"
+
+    def without_anonymizer(self) -> "Recipe":
+        steps = [step for step in self.steps if step.name not in ANONYMIZERS]
+        asked = [name for name in self.asks_for if name != "privacy_tools"]
+        return self.model_copy(update={"steps": steps, "asks_for": asked})
 
     def pinned(self, family: Family) -> "Recipe":
         """With options that say exactly which files its steps would load on this worker."""

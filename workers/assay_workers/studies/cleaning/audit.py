@@ -12,6 +12,7 @@ from assay_workers.context import Context, IncompleteError
 from assay_workers.data.draws import expand
 from assay_workers.judges.sample import audit_sample, describe_rows
 from assay_workers.judges.scoring import read_marks, scores_every_row, scoring_requests
+from assay_workers.studies.cleaning.anonymizing import Anonymizing
 from assay_workers.studies.study import Work
 
 PURPOSE = "audit"
@@ -26,6 +27,9 @@ class ScoreSample(Work):
     account: str
     audit: Audit
     seed: int
+    anonymizer: Anonymizing | None = None
+    is_anonymized: bool = False
+    """Whether the rows that the arm kept are that anonymizer's output already."""
 
     def pool(self) -> Pool:
         return "audit"
@@ -36,6 +40,10 @@ class ScoreSample(Work):
         source = context.store.get_table(self.sample)
         rows = describe_rows(expand(context.store.get_table(self.account), source), source)
         chosen = audit_sample(rows, self.audit.rows, self.seed)
+        if self.anonymizer:
+            raw = ((chosen["group"] == "dropped") | (not self.is_anonymized)).arg_true()
+            shown = self.anonymizer.screen(context, self.dataset, chosen["text"].gather(raw))
+            chosen = chosen.with_columns(chosen["text"].scatter(raw, shown.fill_null("")))
         requests = scoring_requests(chosen, self.audit)
         replies = ask(
             context, self.audit, requests, PURPOSE, subject=self.dataset, valid=scores_every_row

@@ -3,9 +3,12 @@
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
+from assay_shared.endpoint import Endpoint
 from assay_shared.errors import SuiteError, suggest, under
+from assay_shared.privacy import options_of
 from assay_shared.records.cleaning import Draw
-from assay_shared.suite import Audit, Judge, Reader, Suite
+from assay_shared.settings import Settings
+from assay_shared.suite import Audit, Judge, Suite
 from assay_workers.registry import CONTROLS
 from assay_workers.studies.cleaning.choices import Choices, Place
 from assay_workers.studies.cleaning.plan import BASELINE, PlannedArm, PlannedAudit
@@ -47,6 +50,16 @@ def _matching(audit: Audit, arms: list[PlannedArm]) -> list[PlannedArm]:
 
 
 def check_models(suite: Suite, cleaners: Choices, *, need_keys: bool) -> None:
+    for name, recipe in cleaners.recipes.items():
+        if step := recipe.anonymizer:
+            from assay_workers.privacy import anonymize
+
+            with under(*cleaners.places[name]):
+                if len(recipe.steps) - len(recipe.without_anonymizer().steps) > 1:
+                    raise SuiteError("A cleaner can have one anonymizer. Give each its own.")
+                # Like keys, a secret is for a fleet's workers alone.
+                need_secret = need_keys and Settings.read().broker_url is None
+                anonymize.require_ready(options_of(step), need_secret=need_secret)
     for place, model in _named_models(suite, cleaners):
         from assay_workers.language_models.client import require_ready
 
@@ -54,10 +67,13 @@ def check_models(suite: Suite, cleaners: Choices, *, need_keys: bool) -> None:
             require_ready(model, suite.budget_usd, need_key=need_keys)
 
 
-def _named_models(suite: Suite, cleaners: Choices) -> Iterator[tuple[Place, Reader]]:
+def _named_models(suite: Suite, cleaners: Choices) -> Iterator[tuple[Place, Endpoint]]:
     for place, audit in enumerate(suite.audits):
         yield ("audits", place), audit
     for name, recipe in cleaners.recipes.items():
+        if recipe.anonymizer:
+            for key, model in options_of(recipe.anonymizer).language_models().items():
+                yield (*cleaners.places[name], key), model
         for before, step in pairwise([None, *recipe.steps]):
             if step and step.name == "judge":
                 if not before or before.name != "repair_labels":

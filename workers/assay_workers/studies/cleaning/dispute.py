@@ -3,6 +3,8 @@
 Rows held out of a user's file share its mistakes, and can punish the arm that corrected them.
 """
 
+from collections import Counter
+
 import polars as pl
 
 from assay_shared.records.cleaning import Dispute, DisputeRecord
@@ -11,7 +13,8 @@ from assay_workers.context import Context
 from assay_workers.data.versions import labels_in
 from assay_workers.plugins import Family
 from assay_workers.registry import CLEANERS
-from assay_workers.studies.cleaning.judging import CleanerWork, Judging, subject
+from assay_workers.studies.cleaning.asking import subject
+from assay_workers.studies.cleaning.judging import CleanerWork
 from assay_workers.studies.recipe import Recipe
 
 
@@ -40,12 +43,13 @@ class FindDisputes(CleanerWork):
 
     def _dispute(self, context: Context, device: str) -> Dispute:
         dataset, cleaner = self.serves[0]
-        store, judging = context.store, Judging(context, subject(dataset, None, cleaner))
+        store, judged = context.store, Counter[str]()
         whole, test = store.get_table(self.whole), store.get_table(self.test)
         decisions = None
         if isinstance(self.other_side, Recipe):
             steps = self.other_side.plugins(CLEANERS)
-            decided = clean_whole_file(whole, steps, device, **judging.offers())
+            offered = self.judging(context, subject(dataset, None, cleaner), judged)
+            decided = clean_whole_file(whole, steps, device, **offered)
             decisions = store.put_table(decided)
             labels = _believed_labels(decided).gather(whole["number"].search_sorted(test["number"]))
         else:
@@ -55,7 +59,7 @@ class FindDisputes(CleanerWork):
             disputed_rows=int(settled["label"].ne_missing(test["label"]).sum()),
             labels=store.put_table(settled),
             decisions=decisions,
-            judged=+judging.outcomes,
+            judged=+judged,
         )
 
 

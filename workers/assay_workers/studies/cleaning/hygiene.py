@@ -9,6 +9,8 @@ from assay_workers.text.equality import TRIMMED
 
 # Numbers group several times faster than the texts that they stand for. A blank has none.
 _KEY = pl.when(TRIMMED != "").then(TRIMMED.hash())
+# Personal data is counted by the span, and its row is not meant to be dropped or restored.
+_CATCHABLE = pl.col("defect") != "pii"
 
 
 def count_texts(rows: pl.DataFrame) -> TextCounts:
@@ -46,7 +48,7 @@ def measure_hygiene(account: pl.DataFrame, sample: pl.DataFrame) -> Hygiene:
         kept=count_texts(account.filter("kept")),
         changes=[Change(**row) for row in changes.to_dicts()],
         fates=[Fate(**row) for row in fates.to_dicts()],
-        detection=_detection(judged.drop_nulls("defect"), Counter(sound.filter("lost")["step"])),
+        detection=_detection(judged.filter(_CATCHABLE), Counter(sound.filter("lost")["step"])),
         source_rows_lost=int(sound["lost"].sum()),
         largest_class_loss=max(by_class["lost"], default=0.0),
     )

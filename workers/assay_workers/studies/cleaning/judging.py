@@ -1,50 +1,52 @@
-"""Work whose cleaner may have the step `judge`."""
+"""Work whose cleaner may ask language models: in the step `judge`, or in an anonymizer."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from functools import partial
 
 from assay_shared.artifacts import ArtifactStore, Result
 from assay_shared.endpoint import Endpoint
 from assay_shared.ledger.tables import Pool
+from assay_shared.privacy import options_of
+from assay_shared.suite import Judge
 from assay_workers.context import Context
-from assay_workers.language_models.messages import Check, Reply, Request
+from assay_workers.studies.cleaning.anonymizing import Anonymizing
+from assay_workers.studies.cleaning.asking import asker
 from assay_workers.studies.placed import PlacedWork
 
 PURPOSE = "judge"
 
 
 class CleanerWork(PlacedWork):
-    def asks_a_model(self) -> bool:
-        return any(recipe.asks_a_model for _, recipe in self.recipes())
+    anonymizer: Anonymizing | None = None
+    """The cleaner's own or, if it has none, the one that screens what its judge is shown."""
+
+    def language_models(self) -> list[Endpoint]:
+        steps = (step for _, recipe in self.recipes() for step in recipe.steps)
+        judges = [Judge.model_validate(step.options) for step in steps if step.name == "judge"]
+        others = options_of(self.anonymizer.step).language_models() if self.anonymizer else {}
+        return [*judges, *others.values()]
 
     def pool(self) -> Pool:
-        return "audit" if self.asks_a_model() else super().pool()
+        return "audit" if self.language_models() else super().pool()
 
     def once(
         self, store: ArtifactStore, kind: type[Result], compute: Callable[[], Result]
     ) -> tuple[Result, bool]:
-        """A judge's replies are stored one by one instead, so that none that failed is reused."""
-        return (compute(), False) if self.asks_a_model() else super().once(store, kind, compute)
+        """A model's replies are stored one by one instead, so that none that failed is reused.
 
+        Nor is what `hash` made: no key may depend on the secret, which may have changed.
+        """
+        if self.language_models() or (self.anonymizer and self.anonymizer.step.name == "hash"):
+            return compute(), False
+        return super().once(store, kind, compute)
 
-@dataclass(frozen=True)
-class Judging:
-    """What the step is offered for one draw."""
-
-    context: Context
-    subject: str
-    outcomes: Counter[str] = field(default_factory=Counter)
-
-    def offers(self) -> dict[str, object]:
-        return {"ask_model": self._ask, "model_outcomes": self.outcomes}
-
-    def _ask(self, endpoint: Endpoint, requests: Sequence[Request], valid: Check) -> list[Reply]:
-        from assay_workers.language_models.client import ask
-
-        return ask(self.context, endpoint, requests, PURPOSE, subject=self.subject, valid=valid)
-
-
-def subject(dataset: str, defects: str | None, cleaner: str) -> str:
-    """What usage records say that requests were about. The whole file has no defects."""
-    return f"{dataset} {defects}/{cleaner}" if defects else f"all of {dataset} {cleaner}"
+    def judging(self, context: Context, subject: str, outcomes: Counter[str]) -> dict[str, object]:
+        """What the step `judge` is offered."""
+        offers: dict[str, object] = {
+            "ask_model": asker(context, subject, PURPOSE),
+            "model_outcomes": outcomes,
+        }
+        if self.anonymizer and any(recipe.judges_originals for _, recipe in self.recipes()):
+            offers["shown_to_model"] = partial(self.anonymizer.screen, context, subject)
+        return offers

@@ -21,6 +21,10 @@ class PlannedDataset(Model):
     prepare: Prepare
     doubt_test_labels: bool
 
+    @property
+    def has_labels(self) -> bool:
+        return self.prepare.has_labels
+
 
 class PlannedArm(Model):
     arm: Arm
@@ -53,7 +57,15 @@ class Plan(Model):
     device: Device = "cpu"
     audits: list[PlannedAudit] = Field(default_factory=list)
 
+    @cached_property
+    def first_anonymizer(self) -> Choice | None:
+        """If there is one, no row's text is shown to anyone but through an anonymizer."""
+        return next(filter(None, (recipe.anonymizer for recipe in self.cleaners.values())), None)
+
     def fits(self) -> list[tuple[Draw, str]]:
+        return [fit for fit in self._cases() if self.datasets[fit[0].dataset].has_labels]
+
+    def _cases(self) -> list[tuple[Draw, str]]:
         return [
             (Draw(*planned.arm, seed), probe)
             for planned in self.arms
@@ -62,10 +74,10 @@ class Plan(Model):
         ]
 
     def draws(self) -> list[Draw]:
-        """Those that are trained on, and those whose size a control has to match."""
-        trained = [draw for draw, _ in self.fits()]
-        matched = filter(None, map(self.matched_draw, trained))
-        return list(dict.fromkeys([*trained, *matched]))
+        """Those of the arms, and those whose size a control has to match."""
+        named = [draw for draw, _ in self._cases()]
+        matched = filter(None, map(self.matched_draw, named))
+        return list(dict.fromkeys([*named, *matched]))
 
     def cleaner(self, name: str) -> Recipe:
         """A version's rows are left as they are."""
@@ -87,7 +99,10 @@ class Plan(Model):
         """Whether a cleaner or a version gets a say on a dataset's test labels."""
         if not self.datasets[dataset].doubt_test_labels or side == BASELINE:
             return False
-        return CONTROLS.isdisjoint(self.cleaner(side).asks_for)
+        recipe = self.cleaner(side)
+        if recipe.anonymizer and len(recipe.steps) == 1:
+            return False
+        return CONTROLS.isdisjoint(recipe.asks_for)
 
     def pairs(self) -> list[tuple[Arm, Arm]]:
         """Every arm with its baseline, then the pairs that the suite asks for."""
@@ -100,7 +115,9 @@ class Plan(Model):
                 if arm.cleaner == pair.cleaner
             ]
         return [
-            (arm, other) for arm, other in dict.fromkeys(pairs) if other != arm and other in arms
+            (arm, other)
+            for arm, other in dict.fromkeys(pairs)
+            if other != arm and other in arms and self.datasets[arm.dataset].has_labels
         ]
 
 

@@ -1,7 +1,7 @@
 """From a suite to a plan. Whatever is wrong with the suite is found here, before a run exists."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from itertools import product
 
 from assay_shared.artifacts import ArtifactStore
@@ -10,28 +10,19 @@ from assay_shared.errors import SuiteError, suggest, under
 from assay_shared.extras import require
 from assay_shared.records.cleaning import Arm
 from assay_shared.suite import Combination, Dataset, Suite
-from assay_workers.data.catalog import with_catalog_defaults
-from assay_workers.data.hub import hub_origin
-from assay_workers.data.splits import make_splits
-from assay_workers.data.tables import Tables
 from assay_workers.registry import CLEANERS, DEFECTS, PROBES
 from assay_workers.studies.cleaning.audit_planning import check_models, plan_audits
 from assay_workers.studies.cleaning.choices import Choices, Place
+from assay_workers.studies.cleaning.dataset_planning import Read, plan_dataset
 from assay_workers.studies.cleaning.plan import (
     BASELINE,
     Plan,
     PlannedArm,
-    PlannedDataset,
     matched_cleaner,
     without_leakage,
 )
-from assay_workers.studies.cleaning.prepare import Prepare
 
 MAX_FITS = 200_000
-DEFAULT_HOLDOUT = 0.2
-
-Read = Callable[[Dataset], Tables | None]
-"""Gives a dataset's tables, unless a worker is to fetch them from the Hub."""
 
 
 def make_plan(suite: Suite, read: Read, store: ArtifactStore, *, need_keys: bool = True) -> Plan:
@@ -43,12 +34,19 @@ def make_plan(suite: Suite, read: Read, store: ArtifactStore, *, need_keys: bool
     if suite.device == "gpu":
         with under("device"):
             require("gpu", "Running on a GPU")
+    is_private = any(recipe.anonymizer for recipe in grid.cleaners.recipes.values())
     datasets = {}
     for place, dataset in enumerate(suite.datasets):
         own = [planned for planned in arms if planned.arm.dataset == dataset.name]
         if seeds := {seed for planned in own for seeds in planned.seeds.values() for seed in seeds}:
             with under("datasets", place):
-                datasets[dataset.name] = _plan_dataset(dataset, suite, sorted(seeds), read, store)
+                datasets[dataset.name] = plan_dataset(
+                    dataset, suite, sorted(seeds), read, store, is_private=is_private
+                )
+    # An audit scores how well a text fits its label.
+    labelled = [audit for audit in audits if datasets[audit.draw.dataset].has_labels]
+    if audits and not labelled:
+        raise SuiteError("An audit needs a dataset with labels.", "audits")
     return Plan(
         datasets=datasets,
         defects=grid.defects.recipes,
@@ -60,9 +58,9 @@ def make_plan(suite: Suite, read: Read, store: ArtifactStore, *, need_keys: bool
         margin=suite.margin,
         gate=suite.gate,
         estimate_noise=suite.estimate_noise,
-        row_text=suite.row_text,
+        row_text=suite.row_text and not is_private,
         device=suite.device,
-        audits=audits,
+        audits=labelled,
     )
 
 
@@ -167,34 +165,3 @@ def _check_names(suite: Suite, grid: _Grid, arms: list[PlannedArm]) -> None:
 def _require(name: str, known: Collection[str], noun: str, place: Place) -> None:
     if name not in known:
         raise SuiteError(f"The suite has no {noun} {name!r}. {suggest(name, known)}", *place)
-
-
-def _plan_dataset(
-    dataset: Dataset, suite: Suite, seeds: list[int], read: Read, store: ArtifactStore
-) -> PlannedDataset:
-    inherited = {
-        "row_limit": suite.row_limit,
-        "row_offset": suite.row_offset,
-        "sampling": suite.sample.sampling,
-    }
-    unsaid = {key: value for key, value in inherited.items() if getattr(dataset, key) is None}
-    dataset = dataset.model_copy(update=unsaid)
-    tables = read(dataset)
-    dataset = with_catalog_defaults(dataset)
-    if tables:
-        origin = ", ".join(table.name for table in (tables.train, tables.test) if table)
-    else:
-        origin = hub_origin(dataset)
-    prepare = Prepare(
-        serves=[dataset.name],
-        dataset=dataset.name,
-        source=make_splits(tables, dataset).store(store) if tables else dataset,
-        holdout=dataset.holdout or DEFAULT_HOLDOUT,
-        train_rows=suite.sample.train_rows,
-        test_rows=suite.sample.test_rows,
-        sampling=dataset.sampling or "proportional",
-        seeds=seeds,
-        protocol=suite.protocol,
-    )
-    held_out_of_own_file = bool(dataset.train and not dataset.test)
-    return PlannedDataset(origin=origin, prepare=prepare, doubt_test_labels=held_out_of_own_file)

@@ -35,6 +35,7 @@ class Prepare(Work):
     sampling: Sampling
     seeds: list[int]
     protocol: Protocol
+    has_labels: bool = True
 
     def run(self, context: Context) -> list[DatasetRecord]:
         return self.records(context.store)
@@ -52,8 +53,10 @@ class Prepare(Work):
         whole = store.get_table(source.train)
         if source.test:
             train, test = whole, store.get_table(source.test)
-        else:
+        elif self.has_labels:
             train, test = hold_out(whole, self.holdout, derive_seed(self.dataset, "holdout"))
+        else:
+            train, test = whole, whole.clear()
         versions = {name: store.get_table(rows) for name, rows in source.versions.items()}
         usable = given = [train, *versions.values()]
         if versions:
@@ -63,11 +66,11 @@ class Prepare(Work):
 
         seen = usable[0].select(TRIMMED).to_series().implode()
         test = test.with_columns(in_train=TRIMMED.is_in(seen), reviewed=False)
-        scored = self._choose_test_rows(test)
+        scored = self._choose_test_rows(test) if len(test) else test.with_columns(cluster="number")
         if source.reviewed:
             scored = apply_review(scored, store.get_table(source.reviewed))
 
-        classes = class_names(whole["label"])
+        classes = class_names(whole["label"]) if self.has_labels else []
         sizes = dict(whole["label"].value_counts().iter_rows())
         lengths = whole["text"].str.len_chars()
         return DatasetFacts(
@@ -83,8 +86,9 @@ class Prepare(Work):
             test_rows=len(scored),
             reviewed_rows=int(scored["reviewed"].sum()),
             test=store.put_table(scored),
-            split=_how_split(source, whole),
-            notes=source.notes + _class_notes(usable[0], scored),
+            split=_how_split(source, whole) if self.has_labels else "none",
+            notes=source.notes + (_class_notes(usable[0], scored) if self.has_labels else []),
+            gold=source.gold,
         )
 
     def _draw_samples(
@@ -107,7 +111,7 @@ class Prepare(Work):
             rows = sample(
                 usable, size, self.sampling, derive_seed(seed, self.dataset, "sample"), keys
             )
-            if rows["label"].n_unique() < 2:
+            if self.has_labels and rows["label"].n_unique() < 2:
                 raise InputError(f"A sample of {len(rows):,} rows has one class. Two are needed.")
             if rows is usable:
                 samples = dict.fromkeys(self.seeds, store.put_table(rows))

@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 
 from assay_shared.hashing import derive_seed
+from assay_shared.privacy import options_of
 from assay_shared.records.cleaning import DatasetRecord, Draw, HygieneRecord
 from assay_workers.studies.cleaning.audit import ScoreSample
 from assay_workers.studies.cleaning.clean import Clean
+from assay_workers.studies.cleaning.damaging import Damage
+from assay_workers.studies.cleaning.detection import Detection
 from assay_workers.studies.cleaning.dispute import FindDisputes
 from assay_workers.studies.cleaning.fit import Fit
 from assay_workers.studies.cleaning.noise import EstimateNoise
@@ -21,10 +24,24 @@ class Planner:
         self._datasets = {record.dataset: record for record in history.of(DatasetRecord)}
         self._draws = {record.draw: record for record in history.of(HygieneRecord)}
         self._run = history.run
+        self._detection = Detection(history, self._plan)
 
     def prepare(self) -> Iterator[Planned]:
         for name, dataset in self._plan.datasets.items():
             yield Planned(f"prepare {name}", dataset.prepare)
+
+    def gather(self) -> Iterator[Planned]:
+        draws = self._plan.draws() if self._plan.first_anonymizer else ()
+        return self._detection.gather(
+            {
+                draw: self._damage(draw)
+                for draw in draws
+                if draw.dataset in self._datasets and self._plan.cleaner(draw.cleaner).anonymizer
+            }
+        )
+
+    def detect(self) -> Iterator[Planned]:
+        return self._detection.detect()
 
     def clean(self) -> Iterator[Planned]:
         yield from self._disputes()  # First, because whole files take longest.
@@ -38,8 +55,8 @@ class Planner:
 
     def fit(self) -> Iterator[Planned]:
         yield from map(self._audit, self._plan.audits)
-        for name in self._plan.datasets:  # No fit needs these, but many run beside one.
-            if self._plan.estimate_noise and name in self._datasets:
+        for name, dataset in self._plan.datasets.items():  # No fit needs these.
+            if self._plan.estimate_noise and dataset.has_labels and name in self._datasets:
                 noise = EstimateNoise(serves=[name], whole=self._datasets[name].train.file)
                 yield Planned(f"estimate noise {name}", noise)
         for draw, probe in sorted(self._plan.fits(), key=lambda fit: self._turn(fit[0])):
@@ -52,7 +69,7 @@ class Planner:
                 serves=[(draw, probe)],
                 sample=self._draws[draw].sample,
                 kept=self._draws[draw].kept,
-                test=self._datasets[draw.dataset].test,
+                test=self._draws[draw].transformed_test or self._datasets[draw.dataset].test,
                 probe=recipe,
                 protocol=self._plan.protocol,
                 seed=derive_seed(draw.seed, draw.dataset, "fit")
@@ -66,6 +83,7 @@ class Planner:
         draw = planned.draw
         if draw not in self._draws:
             return Planned(planned.unit_name, self._needs(draw))
+        own = self._plan.cleaner(draw.cleaner).anonymizer
         work = ScoreSample(
             serves=[draw],
             dataset=draw.dataset,
@@ -73,6 +91,8 @@ class Planner:
             account=self._draws[draw].account,
             audit=planned.audit,
             seed=derive_seed(draw.seed, draw.dataset, "audit"),
+            anonymizer=self._detection.anonymizing(draw.cleaner),
+            is_anonymized=own is not None and options_of(own).hides_values,
         )
         return Planned(planned.unit_name, work)
 
@@ -85,23 +105,35 @@ class Planner:
         name, matched = f"clean {_in_words(draw)}", self._plan.matched_draw(draw)
         if draw.dataset not in self._datasets or (matched and matched not in self._draws):
             return Planned(name, self._needs(matched or draw))
+        if model := self._detection.missing_model(draw.cleaner):
+            return Planned(name, Skipped(f"It needs: detect {model}."))
+        cleaner = self._plan.cleaner(draw.cleaner)
+        work = Clean(
+            serves=[draw],
+            **dict(self._damage(draw)),
+            cleaner=cleaner,
+            other_kept=self._draws[matched].hygiene.kept.rows if matched else None,
+            on_gpu_pool=self._on_gpu_pool(cleaner),
+            anonymizer=self._detection.anonymizing(draw.cleaner)
+            if cleaner.anonymizer or cleaner.asks_a_model
+            else None,
+            gold=self._datasets[draw.dataset].gold if cleaner.anonymizer else None,
+        )
+        return Planned(name, work)
+
+    def _damage(self, draw: Draw) -> Damage:
         dataset = self._datasets[draw.dataset]
         rows = dataset.versions.get(draw.cleaner, dataset.train)
         defects, cleaner = self._plan.defects[draw.defects], self._plan.cleaner(draw.cleaner)
         # A whole, undamaged file is the same draw for every seed, so it is cleaned once.
         varies = rows.rows < rows.available or defects.steps or "seed" in cleaner.asks_for
-        work = Clean(
-            serves=[draw],
+        return Damage(
             sample=rows.samples[draw.seed],
             test=dataset.test,
             defects=defects,
-            cleaner=cleaner,
             shuffle=self._plan.protocol.order == "shuffled",
             seed=derive_seed(draw.seed if varies else "any", draw.dataset, "draw"),
-            other_kept=self._draws[matched].hygiene.kept.rows if matched else None,
-            on_gpu_pool=self._on_gpu_pool(cleaner),
         )
-        return Planned(name, work)
 
     def _disputes(self) -> Iterator[Planned]:
         sides = dict.fromkeys(
@@ -111,12 +143,15 @@ class Planner:
             if name in self._datasets and self._plan.may_dispute(name, side):
                 dataset = self._datasets[name]
                 version = dataset.versions.get(side)
+                # Or a label could be disputed for want of the very words that were taken out.
+                cleaner = self._plan.cleaner(side).without_anonymizer()
                 work = FindDisputes(
                     serves=[(name, side)],
                     whole=dataset.train.file,
                     test=dataset.test,
-                    other_side=version.file if version else self._plan.cleaners[side],
-                    on_gpu_pool=self._on_gpu_pool(self._plan.cleaner(side)),
+                    other_side=version.file if version else cleaner,
+                    on_gpu_pool=self._on_gpu_pool(cleaner),
+                    anonymizer=self._detection.anonymizing(side) if cleaner.asks_a_model else None,
                 )
                 yield Planned(f"dispute {name} {side}", work)
 

@@ -3,6 +3,7 @@
 from assay_workers.report.build import build_report
 from assay_workers.studies.cleaning.audit import ScoreSample
 from assay_workers.studies.cleaning.clean import Clean
+from assay_workers.studies.cleaning.detect import FindEntities, GatherTexts
 from assay_workers.studies.cleaning.dispute import FindDisputes
 from assay_workers.studies.cleaning.fit import Fit
 from assay_workers.studies.cleaning.fit_bags import FitBags
@@ -16,11 +17,16 @@ from assay_workers.studies.study import Study
 STUDY = Study(
     stages={
         "prepare": lambda history: Planner(history).prepare(),
+        "gather": lambda history: Planner(history).gather(),
+        "detect": lambda history: Planner(history).detect(),
         "clean": lambda history: Planner(history).clean(),
         "match": lambda history: Planner(history).match(),
         "fit": lambda history: Planner(history).fit(),
     },
-    work=(Prepare, Clean, FindDisputes, InTurn, EstimateNoise, Fit, FitBags, ScoreSample),
+    work=(
+        *(Prepare, GatherTexts, FindEntities, Clean, FindDisputes, InTurn),
+        *(EstimateNoise, Fit, FitBags, ScoreSample),
+    ),
     report=build_report,
     pack=lambda history, planned: pack_bags(history, take_turns(planned)),
 )

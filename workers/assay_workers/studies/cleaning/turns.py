@@ -7,6 +7,7 @@ the first one's reply.
 from collections import defaultdict
 
 from assay_shared.ledger.tables import Pool
+from assay_shared.privacy import options_of
 from assay_shared.records import Record
 from assay_workers.context import Context
 from assay_workers.plugins import Family
@@ -35,8 +36,8 @@ def take_turns(planned: list[Planned]) -> list[Planned]:
     others = []
     for one in planned:
         work = one.work
-        if isinstance(work, Clean | FindDisputes) and work.asks_a_model() and not _batches(work):
-            judged[_dataset_and_cleaner(work)].append(work)
+        if isinstance(work, Clean | FindDisputes) and _asks_directly(work):
+            judged[_turn(work)].append(work)
         else:
             others.append(one)
     return others + [
@@ -48,12 +49,15 @@ def take_turns(planned: list[Planned]) -> list[Planned]:
     ]
 
 
-def _dataset_and_cleaner(work: Clean | FindDisputes) -> tuple[str, str]:
+def _turn(work: Clean | FindDisputes) -> tuple[str, str]:
+    """Its dataset and cleaner. Anonymizers with one validator ask it the same, so they share."""
     if isinstance(work, FindDisputes):
         return work.serves[0]
+    if (step := work.cleaner.anonymizer) and (validator := options_of(step).validator):
+        return work.serves[0].dataset, f"with {validator.name}"
     return work.serves[0].dataset, work.serves[0].cleaner
 
 
-def _batches(work: Work) -> bool:
-    steps = (step for _, recipe in work.recipes() for step in recipe.steps)
-    return any(step.name == "judge" and step.options.get("batch") for step in steps)
+def _asks_directly(work: Clean | FindDisputes) -> bool:
+    models = work.language_models()
+    return bool(models) and not any(model.batch for model in models)
