@@ -145,13 +145,24 @@ def test_other_languages_take_their_forms_from_a_unimorph_table(tmp_path):
     }
 
 
+def test_a_few_odd_lines_of_a_unimorph_table_are_skipped(tmp_path):
+    (tmp_path / "deu").write_text(GERMAN * 50 + "gehen\t\tV\ngehen\t--\tV\n")
+    forms = read_unimorph(str(tmp_path / "deu"))["form"]
+    assert set(forms) == {"gehe", "geht", "ging", "hund", "hunde"}
+
+
 def test_another_language_without_a_table_gets_no_english_forms():
     assert workflow(language="de").rule_kinds == SPANS
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(b"a\tb\tV\n\na,b,V\n", "Line 3 is not"), (b"", "Line 1"), (b"\xe4\tb\tV", "not UTF-8")],
+    [
+        (b"a\tb\tV\n\na,b,V\n", "Line 3 is not"),
+        (b"", "Line 1"),
+        (b"V;SG\tb\ta", "Line 1"),
+        (b"\xe4\tb\tV", "not UTF-8"),
+    ],
 )
 def test_a_broken_unimorph_table_is_refused(tmp_path, content, message):
     (tmp_path / "deu").write_bytes(content)

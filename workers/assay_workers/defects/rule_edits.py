@@ -12,7 +12,6 @@ from assay_workers.defects.damage import replaced
 from assay_workers.fluency.edits.rules import rewrite
 from assay_workers.options import Share
 
-
 _SPAN_KINDS = get_args(SpanKind)
 
 

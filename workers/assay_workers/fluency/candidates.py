@@ -16,15 +16,15 @@ MAX_CHARACTERS = 20_000
 EDITS = pl.List(pl.Struct({"kind": pl.String, "severity": pl.String}))
 CANDIDATES = pl.Schema(
     {
-        "id": pl.String,
-        "source": pl.String,
-        "parent": pl.String,
-        "layer": pl.Int32,
-        "method": pl.String,
-        "run": pl.String,
+        "id": pl.String(),
+        "source": pl.String(),
+        "parent": pl.String(),
+        "layer": pl.Int32(),
+        "method": pl.String(),
+        "run": pl.String(),
         "edits": EDITS,
-        "text": pl.String,
-        "doc": pl.String,
+        "text": pl.String(),
+        "doc": pl.String(),
     }
 )
 """An original is its own source, and has no parent, method or run. `edits` are since the parent."""

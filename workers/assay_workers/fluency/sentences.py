@@ -14,7 +14,7 @@ _ENDING = re.compile(
 # Initials, "e.g.", and short capitalised words or numbers, such as "Mr.", "Prof." and "3."
 _ABBREVIATION = re.compile(r"(?:^|[ .(“\"])(?:\w|\d\d|[A-Z][a-z]{1,3}|vs|cf|al)\.$")
 _OPENING = 20
-_PAIRS = ("()", "[]", "“”", "«»", "「」")
+_PAIRS = tuple(zip("([“«「", ")]”»」", strict=True))
 
 
 def runs_of_sentences(texts: pl.Series, most: int) -> pl.Series:

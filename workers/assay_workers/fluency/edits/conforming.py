@@ -44,8 +44,8 @@ def _with_typography(text: str, parent: str) -> str:
     elif '"' not in parent:
         text = re.sub(r'(?<![^ (])"', "“", text).replace('"', "”")
     ours, theirs = _TOKEN.findall(text), _TOKEN.findall(parent)
-    plain = ([token.translate(_PLAIN) for token in tokens] for tokens in (ours, theirs))
-    for at, parent_at, size in SequenceMatcher(None, *plain).get_matching_blocks():
+    a, b = ([token.translate(_PLAIN) for token in tokens] for tokens in (ours, theirs))
+    for at, parent_at, size in SequenceMatcher(None, a, b).get_matching_blocks():
         ours[at : at + size] = theirs[parent_at : parent_at + size]
     return "".join(ours)
 

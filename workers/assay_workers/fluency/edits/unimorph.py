@@ -9,6 +9,8 @@ from assay_workers.files import storage
 from assay_workers.fluency.candidates import tidied
 
 _COLUMNS = ("lemma", "form", "features")
+_FEATURES_BEGIN_WITH_A_TAG = pl.col("features").str.contains("^[A-Z0-9]")
+_TOLERATED = 0.01  # A few odd lines among thousands are skipped.
 _PERSON_AND_NUMBER = ["1", "2", "3", "SG", "DU", "PL"]
 
 
@@ -25,14 +27,15 @@ def read_unimorph(location: str) -> pl.DataFrame:
             for place, name in enumerate(_COLUMNS)
         ).with_row_index("line", 1)
         table = table.remove(pl.all_horizontal(pl.col(_COLUMNS).is_null()))
-        broken = table.filter(pl.any_horizontal(pl.col(_COLUMNS).is_null()))
-        if table.is_empty() or len(broken):
+        is_entry = pl.all_horizontal(pl.col(_COLUMNS).is_not_null(), _FEATURES_BEGIN_WITH_A_TAG)
+        broken: list[int] = table.remove(is_entry)["line"].to_list()
+        if len(broken) >= _TOLERATED * len(table):
             raise InputError(
-                f"Line {broken['line'].first() or 1} is not a lemma, a form and its features, "
+                f"Line {min(broken, default=1)} is not a lemma, a form and its features, "
                 "with tabs between them. Give a table as UniMorph publishes it."
             )
     # UniMorph 4 nests features, as in V;PRS;NOM(3,SG).
-    return table.remove(pl.col("form").str.contains(" ")).select(
+    return table.filter(is_entry, pl.col("form").str.contains(r"^\w\S*$")).select(
         pl.col("lemma", "form").str.to_lowercase(), pl.col("features").str.extract_all("[^;,() ]+")
     )
 
@@ -43,15 +46,15 @@ class UniMorph:
         words = texts.str.to_lowercase().str.extract_all(r"\w+(?:['\u2019-]\w+)*").explode()
         features = pl.col("features")
         table = table.with_columns(
-            part=features.list.first(),
+            is_verb=features.list.contains("V"),
             rest=features.list.set_difference(_PERSON_AND_NUMBER).list.sort().list.join(";"),
         ).drop("features")
         pairs = (
             table.filter(pl.col("form").is_in(words.unique().implode()))
-            .join(table, on=["lemma", "part"], suffix="_other")
+            .join(table, on=["lemma", "is_verb"], suffix="_other")
             .filter(pl.col("form") != pl.col("form_other"))
         )
-        same_but_subject = (pl.col("part") == "V") & (pl.col("rest") == pl.col("rest_other"))
+        same_but_subject = pl.col("is_verb") & (pl.col("rest") == pl.col("rest_other"))
         self._others = _by_form(pairs)
         self._disagreeing = _by_form(pairs.filter(same_but_subject))
 
