@@ -18,7 +18,7 @@ def kendall(ratings: Floats, scores: Floats) -> float:
     """Tau-b, which allows for ties on either side."""
     if _is_constant(ratings) or _is_constant(scores):
         return 0.0
-    return float(stats.kendalltau(ratings, scores, method="asymptotic").statistic)
+    return float(stats.kendalltau(ratings, scores).statistic)
 
 
 def unscored_at_the_wrong_end(ratings: Floats, scores: Floats) -> Floats:

@@ -18,8 +18,7 @@ from assay_shared.errors import InputError
 from assay_shared.fluency.evaluators import Training
 from assay_workers.devices import within_memory
 from assay_workers.fluency.objectives import Examples, examples
-from assay_workers.models.loading import loading
-from assay_workers.models.pretrained import load_classifier, load_tokenizer
+from assay_workers.models.pretrained import load_classifier, load_network, load_tokenizer
 from assay_workers.models.training import (
     MEMORY_REMEDY,
     Encoded,
@@ -73,7 +72,7 @@ def train(
         nonlocal resume
         with seeded(devices, seed):
             network = _load(training, seed, resume)
-            check_positions(network, training.model, tokenizer.model_max_length)
+            check_positions(network, training.model, texts.lengths.max())
             trainer = Trainer(network, devices, training.learning_rate, _precision(devices))
             done = 0
             if resume:
@@ -114,8 +113,8 @@ def _load(training: Training, seed: int, resume: Path | None) -> Any:
     depth = {"num_hidden_layers": training.layers} if training.layers else {}
     network = load_classifier(training.model, training.revision, 1, seed, **depth)
     if resume:
-        with loading("the checkpoint", "Run the suite again"):
-            network.load_state_dict(type(network).from_pretrained(resume).state_dict())
+        saved = load_network("AutoModelForSequenceClassification", str(resume), "main")
+        network.load_state_dict(saved.state_dict())
     # Words that the corpus lacks then keep their places among the others, and steps are quicker.
     network.get_input_embeddings().requires_grad_(False)
     return network

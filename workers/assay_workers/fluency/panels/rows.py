@@ -24,10 +24,7 @@ def pinned_rows(
 
     Both depend on the named columns' content, and not on the file's format or order.
     """
-    if spec.kind == "rated":
-        rows = _rated(table, spec, classes)
-    else:
-        rows = _pairs(table, spec)
+    rows = _rated(table, spec, classes) if spec.kind == "rated" else _pairs(table, spec)
     if spec.group:
         rows = rows.with_columns(group=_flat(table, spec.group, "group").gather(rows["row"]))
     rows = rows.drop("row")
@@ -71,17 +68,15 @@ def _rated(table: Table, spec: PanelDataset, classes: Sequence[str]) -> pl.DataF
 
 
 def _pairs(table: Table, spec: PanelDataset) -> pl.DataFrame:
-    """A side that holds a list makes a pair of each of its texts."""
-    rows = pl.DataFrame({"row": np.arange(len(table.rows))})
-    for side, name in (("chosen", spec.chosen), ("rejected", spec.rejected)):
-        texts = column(table, str(name), side).to_frame(side).with_row_index("row")
-        if texts.schema[side] == pl.List:
-            texts = texts.explode(side)
-        texts = texts.with_columns(_as_text(texts[side], table, side)).filter(pl.col(side) != "")
-        if len(rows) and _count_joined(rows, texts) > 10 * MAX_PANEL_ROWS:
-            problem = f"{table.name} makes over {10 * MAX_PANEL_ROWS:,} pairs. Keep fewer rows."
-            raise SuiteError(problem, side)
-        rows = rows.join(texts.cast({"row": pl.Int64}), on="row", maintain_order="left_right")
+    """One side may hold lists, and then each text of a list makes a pair."""
+    named = {"chosen": spec.chosen, "rejected": spec.rejected}
+    rows = pl.DataFrame({side: column(table, str(name), side) for side, name in named.items()})
+    lists = [side for side in named if rows.schema[side] == pl.List]
+    rows = rows.with_row_index("row")
+    if lists:
+        rows = rows.explode(lists[0])
+    rows = rows.with_columns(_as_text(rows[side], table, side) for side in named)
+    rows = rows.filter(pl.col("chosen") != "", pl.col("rejected") != "")
 
     if spec.answer:
         answers = _flat(table, spec.answer, "answer").gather(rows["row"]).cast(float, strict=False)
@@ -94,15 +89,8 @@ def _pairs(table: Table, spec: PanelDataset) -> pl.DataFrame:
         )
     context = [_flat(table, name, "context").gather(rows["row"]) for name in spec.context or ()]
     return rows.with_columns(
-        single_spaced(pl.concat_str(*context, side, separator=" ")).alias(side)
-        for side in ("chosen", "rejected")
+        single_spaced(pl.concat_str(*context, side, separator=" ")).alias(side) for side in named
     )
-
-
-def _count_joined(rows: pl.DataFrame, texts: pl.DataFrame) -> int:
-    size = max(rows["row"][-1], texts["row"][-1] if len(texts) else 0) + 1
-    left, right = (np.bincount(one["row"].to_numpy(), minlength=size) for one in (rows, texts))
-    return int(left @ right)
 
 
 def _flat(table: Table, name: str | None, key: str) -> pl.Series:
