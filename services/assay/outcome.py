@@ -77,15 +77,15 @@ def collect(site: Site, run_id: str, folder: OutputFolder) -> Outcome[Any]:
     lines = list(ledger_lines(site.ledger, run))
     in_turn = ((name, site.store.get(artifact)) for name, artifact in stored.items())
     folder.write(chain(in_turn, files.items(), [(MEASUREMENTS, b"".join(lines))]))
-    _renew_tables(run, lines, OutputFolder(folder.path / "tables"))
+    _renew_tables(site, run, lines, OutputFolder(folder.path / "tables"))
     return Outcome(results, folder.path, study=run.study)
 
 
-def _renew_tables(run: Run, lines: list[bytes], folder: OutputFolder) -> None:
+def _renew_tables(site: Site, run: Run, lines: list[bytes], folder: OutputFolder) -> None:
     """An earlier run's never stay beside this report, and the run stands without its own."""
     try:
         folder.delete(table_files())
         if run.policy.get("tables", True):
-            write_tables(lines, f"Run {run.id}", folder)
+            write_tables(lines, f"Run {run.id}", folder, store=site.store)
     except (InputError, OSError) as error:
         _log.warning("No tables were written; `assay export %s` can do that. %s", run.id, error)

@@ -11,6 +11,11 @@ from assay_shared.hashing import digest
 _LIBRARIES = ("assay-bench", "numba", "numpy", "polars", "scipy")
 _OPTIONAL_LIBRARIES = (
     "cleanlab",
+    "detect-secrets",
+    "email-validator",
+    "faker",
+    "phonenumbers",
+    "python-stdnum",
     "scikit-learn",
     "semhash",
     "sentence-transformers",

@@ -34,7 +34,8 @@ def export(
         rows = write_tables(file_lines(Path(source).expanduser()), source, folder, format)
     else:
         with opened(source) as (_, site, run):
-            rows = write_tables(ledger_lines(site.ledger, run), f"Run {run.id}", folder, format)
+            lines = ledger_lines(site.ledger, run)
+            rows = write_tables(lines, f"Run {run.id}", folder, format, site.store)
     filled = [[f"{name}.{format}", f"{count:,}"] for name, count in rows.items() if count]
     terminal.show_table(["table", "rows"], filled, names=1)
     terminal.say(f"Wrote them to {output}, with the empty tables and manifest.json.")

@@ -14,6 +14,7 @@ from assay.seals.strict import parse
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.errors import InputError
 from assay_shared.records.cleaning import DatasetRecord, DisputeRecord, FitRecord
+from assay_shared.records.privacy import PrivacyRecord
 from assay_shared.validation import Model
 from assay_workers.studies.study import History
 
@@ -38,11 +39,14 @@ class Labels(Model):
 
 def row_lines(history: History, store: ArtifactStore) -> Iterator[bytes]:
     """One for each record that names such a table, in the records' order."""
+    # An id may be an address or a customer's number.
+    left_out = ["id"] if history.of(PrivacyRecord) else []
     for record in history.records:
         match record:
             case DatasetRecord():
                 test = store.get_table(table_of_test_rows(history, record))
                 table = test.select(name for name in ScoredRows.model_fields if name in test)
+                table = table.drop(left_out, strict=False)
             case FitRecord():
                 table = store.get_table(record.predictions).select(label="predicted")
             case DisputeRecord():
@@ -83,7 +87,8 @@ def _test_table(record: DatasetRecord, line: bytes) -> pl.DataFrame:
         for name in ("number", "label", "id", "cluster")
         if (values := getattr(rows, name)) is not None
     ]
-    if not rows.number or {len(set(rows.number)), *map(len, columns)} != {record.test_rows}:
+    lacks_rows = bool(record.classes) and not rows.number
+    if lacks_rows or {len(set(rows.number)), *map(len, columns)} != {record.test_rows}:
         raise InputError(f"Each of its columns must have {record.test_rows:,} distinct test rows.")
     table = pl.DataFrame(columns)
     return table.with_columns(_labels(table["label"], pl.Enum(record.classes)))

@@ -6,7 +6,7 @@ import polars as pl
 
 from assay_shared.records.usage import Tokens
 
-ANALYSIS_TABLES = ("by_case", "by_group", "by_entry", "model_usage")
+ANALYSIS_TABLES = ("by_case", "by_group", "by_entry", "model_usage", "by_anonymizer")
 
 _ARM = ["run_id", "dataset", "defects", "cleaner"]
 _DRAW = [*_ARM, "seed"]
@@ -18,7 +18,8 @@ def analysis_tables(records: Mapping[str, pl.LazyFrame]) -> dict[str, pl.LazyFra
     """Each is computed once, here, however often it is then read."""
     cases = _computed(_cases(records["hygiene"], records["fit"]))
     others = _groups(cases), _entries(records["answer"]), _model_usage(records["usage"])
-    return dict(zip(ANALYSIS_TABLES, (cases, *map(_computed, others)), strict=True))
+    computed = map(_computed, (*others, _anonymizers(records["privacy"])))
+    return dict(zip(ANALYSIS_TABLES, (cases, *computed), strict=True))
 
 
 def _computed(table: pl.LazyFrame) -> pl.LazyFrame:
@@ -59,6 +60,27 @@ def _groups(cases: pl.LazyFrame) -> pl.LazyFrame:
             conflict_rate=_rate(total("conflict_rows_kept"), total("rows_kept")),
             precision=_rate(total("caught"), total("caught") + total("false_alarms")),
             recall=_rate(total("caught"), total("injected")),
+        )
+        .sort(keys)
+    )
+
+
+def _anonymizers(draws: pl.LazyFrame) -> pl.LazyFrame:
+    keys = [*_ARM, "strategy", "model", "threshold"]
+    gold, predicted = pl.sum("gold_gold"), pl.sum("gold_predicted")
+    return (
+        draws.group_by(keys)
+        .agg(
+            seeds=pl.len().cast(pl.Int64),
+            rows=pl.sum("counts_rows"),
+            entities=pl.sum("counts_entities"),
+            gold=gold,
+            still_present_rate=_rate(pl.sum("counts_still_present"), pl.sum("counts_entities")),
+            leak_rate=_rate(pl.sum("gold_leaked"), gold),
+            exact_precision=_rate(pl.sum("gold_exact"), predicted),
+            exact_recall=_rate(pl.sum("gold_exact"), gold),
+            overlap_precision=_rate(pl.sum("gold_predicted_overlapping"), predicted),
+            overlap_recall=_rate(pl.sum("gold_gold_overlapped"), gold),
         )
         .sort(keys)
     )

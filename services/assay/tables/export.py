@@ -15,6 +15,8 @@ from assay.measurements import batches, line_models, line_type, problem_in
 from assay.output import OutputFolder, hash_file
 from assay.tables.analysis import ANALYSIS_TABLES, analysis_tables
 from assay.tables.columns import Flattener
+from assay.tables.privacy import BY_ROW, by_row
+from assay_shared.artifacts import ArtifactStore
 from assay_shared.errors import InputError, listed
 from assay_shared.records import SCHEMA_VERSION
 from assay_workers.files.write import inert_in_spreadsheets
@@ -28,18 +30,24 @@ _CACHED_RECORDS = 128  # So few stay in the processor's cache while each column 
 
 def table_files() -> list[str]:
     """All that an export may have written, in any format."""
-    names = (*line_models(), *ANALYSIS_TABLES)
+    names = (*line_models(), *ANALYSIS_TABLES, BY_ROW)
     return [MANIFEST, *(f"{name}.{format}" for name in names for format in get_args(Format))]
 
 
 def write_tables(
-    lines: Iterable[bytes], source: str, folder: OutputFolder, format: Format = "parquet"
+    lines: Iterable[bytes],
+    source: str,
+    folder: OutputFolder,
+    format: Format = "parquet",
+    store: ArtifactStore | None = None,
 ) -> dict[str, int]:
     """Returns the number of rows in each table. `source` is what an error calls the lines."""
     with folder.scratch() as scratch:
         records, run_ids = _read(lines, source, scratch)
         _require_each_once(records["run"], source)
         tables = records | analysis_tables(records)
+        if store and records["seal"].collect().is_empty():  # An import brings no artifacts.
+            tables |= by_row(records["privacy"], store, scratch)
         files = {name: scratch / f"{name}.{format}" for name in tables}
         pl.collect_all([_sink(tables[name], files[name]) for name in tables], engine="streaming")
         entries = {name: _entry(tables[name], files[name]) for name in tables}

@@ -27,6 +27,11 @@ def estimate_models(plan: Plan, store: ArtifactStore) -> Iterator[Estimate]:
         count = len(requests) or -(-audit.rows // audit.rows_per_request)
         yield estimate(audit, requests, "audit", dataset, count=count)
 
+    if plan.first_anonymizer:
+        from assay_workers.studies.cleaning.privacy_estimates import estimate_anonymizers
+
+        yield from estimate_anonymizers(plan, store)
+
     for (dataset, cleaner), draws in _judged_draws(plan).items():
         for step in plan.cleaners[cleaner].steps:
             if step.name == "judge":

@@ -15,6 +15,12 @@ from assay_workers.privacy.gold import against_gold
 
 _OF_A_VERDICT = pl.Schema({"verdict": pl.String, "checked": pl.Int64, "failed": pl.Int64})
 
+# Tables are flat. polars writes JSON only for a struct, so each list is put in one and cut out.
+_AS_JSON = [
+    pl.struct(v=name).struct.json_encode().str.slice(len('{"v":')).str.head(-1).alias(name)
+    for name in ("by_label", "by_source", "signatures")
+]
+
 
 @dataclass
 class Exposure:
@@ -57,7 +63,7 @@ class Exposure:
             counts=Exposed.model_validate(counts),
             gold=None if gold["gold"] is None else GoldCounts.model_validate(gold),
             fidelity=fidelity,
-            table=store.put_table(rows),
+            table=store.put_table(rows.with_columns(_AS_JSON)),
         )
 
     def _observe(self, given: pl.DataFrame, done: Anonymized) -> None:
@@ -66,7 +72,11 @@ class Exposure:
             raise PluginError(f"{self.options.strategy} withheld every row: {listed(reasons)}.")
         known = self.draw[given["row"]]
         gold = known.get_column("gold", default=pl.Series(dtype=GOLD).clear(len(known)))
-        parts = [known.select(row="number"), done.rows, self._against(gold, done)]
+        parts = [
+            known.select(row=pl.col("number").cast(pl.Int64)),
+            done.rows,
+            self._against(gold, done),
+        ]
         self._rows = pl.concat([*parts, *_verdicts(done)], how="horizontal")
 
     def _against(self, gold: pl.Series, done: Anonymized) -> pl.DataFrame:
