@@ -2,11 +2,12 @@
 
 from assay_shared.privacy import ANONYMIZERS
 from assay_shared.suite import Judge
+from assay_workers.cleaners.family import Cleaners
 from assay_workers.plugins import Family
 from assay_workers.scorers.judge_options import JUDGE_OPTIONS
 
-_DEFECTS, _CLEANERS, _PROBES = (
-    f"assay_workers.{part}" for part in ("defects", "cleaners", "probes")
+_DEFECTS, _CLEANERS, _PROBES, _SCORERS = (
+    f"assay_workers.{part}" for part in ("defects", "cleaners", "probes", "scorers")
 )
 
 DEFECTS = Family(
@@ -31,11 +32,25 @@ DEFECTS = Family(
     },
 )
 
+_PRETRAINED = ("evaluator", "perplexity", "bertscore", "pair_metric")
+
+SCORERS = Family(
+    noun="scorer",
+    entry_point_group="assay.scorers",
+    offered=frozenset({"device", "ask_model"}),
+    private=("ask_model",),
+    built_in={name: f"{_SCORERS}.pretrained:{name}" for name in _PRETRAINED}
+    | {name: f"{_SCORERS}.judges:{name}" for name in JUDGE_OPTIONS},
+    extras=dict.fromkeys(_PRETRAINED, "gpu"),
+    pins=dict.fromkeys(_PRETRAINED, "assay_workers.models.pretrained:pin_revision"),
+    option_models=JUDGE_OPTIONS,
+)
+
 CONTROLS = frozenset({"truth", "other_kept"})
 """A step that takes one of these is a control: it knows more than its rows."""
 _JUDGING = ("step_before", "ask_model", "model_outcomes", "shown_to_model")
 
-CLEANERS = Family(
+CLEANERS = Cleaners(
     noun="cleaner",
     entry_point_group="assay.cleaners",
     offered=frozenset({"seed", "device", *CONTROLS, *_JUDGING, "privacy_tools"}),
@@ -73,6 +88,8 @@ CLEANERS = Family(
     | dict.fromkeys(ANONYMIZERS, "privacy"),
     option_models={"judge": Judge, **ANONYMIZERS},
     preludes={"judge": "evidence"},
+    scorers=SCORERS,
+    pins=SCORERS.pins,
 )
 
 PROBES = Family(
@@ -86,19 +103,4 @@ PROBES = Family(
     },
     extras={"transformer": "gpu"},
     pins={"transformer": "assay_workers.models.pretrained:pin_revision"},
-)
-
-_SCORERS = "assay_workers.scorers"
-_PRETRAINED = ("evaluator", "perplexity", "bertscore", "pair_metric")
-
-SCORERS = Family(
-    noun="scorer",
-    entry_point_group="assay.scorers",
-    offered=frozenset({"device", "ask_model"}),
-    private=("ask_model",),
-    built_in={name: f"{_SCORERS}.pretrained:{name}" for name in _PRETRAINED}
-    | {name: f"{_SCORERS}.judges:{name}" for name in JUDGE_OPTIONS},
-    extras=dict.fromkeys(_PRETRAINED, "gpu"),
-    pins=dict.fromkeys(_PRETRAINED, "assay_workers.models.pretrained:pin_revision"),
-    option_models=JUDGE_OPTIONS,
 )

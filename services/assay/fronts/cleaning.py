@@ -10,6 +10,7 @@ from assay.preview import Preview
 from assay.terminal import say, show_table, show_tables, show_verdicts
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.errors import under
+from assay_shared.privacy import options_of
 from assay_shared.results import OfArm, Results
 from assay_shared.settings import Settings
 from assay_shared.suite import Dataset, Protocol, Suite
@@ -43,6 +44,7 @@ class CleaningPreview(Preview):
     arms: list[PreviewedArm]
     draws: int
     fits: int
+    secret_problem: str | None
 
     def _show_plan(self) -> None:
         for dataset in self.datasets:
@@ -62,6 +64,8 @@ class CleaningPreview(Preview):
         ]
         show_table(["dataset", "defects", "cleaner", "probe", "seeds"], rows, names=4)
         say(f"{self.draws:,} draws and {self.fits:,} fits would run on {self.runs_on}.")
+        if self.secret_problem:
+            say(f"It cannot run yet: {self.secret_problem}", style="yellow")
 
 
 class Cleaning(Front[Suite, Plan, Results]):
@@ -78,7 +82,7 @@ class Cleaning(Front[Suite, Plan, Results]):
         need_keys: bool,
     ) -> Plan:
         read = partial(read_local, folder=folder, data_dir=settings.data_dir)
-        return make_plan(suite, read, store, need_keys=need_keys)
+        return make_plan(suite, read, store, folder, need_keys=need_keys)
 
     def preview(self, suite: Suite, plan: Plan, store: ArtifactStore, /, **common: Any) -> Preview:
         from assay_workers.studies.cleaning.estimates import estimate_models
@@ -94,6 +98,7 @@ class Cleaning(Front[Suite, Plan, Results]):
             ],
             draws=len(plan.draws()),
             fits=len(plan.fits()),
+            secret_problem=_secret_problem(plan),
             estimates=list(estimate_models(plan, store)),
         )
 
@@ -119,6 +124,13 @@ class Cleaning(Front[Suite, Plan, Results]):
 
     def files_to_fill_in(self, results: Results) -> Iterable[str]:
         return results.review_files
+
+
+def _secret_problem(plan: Plan) -> str | None:
+    from assay_workers.privacy.secret import secret_problem
+
+    steps = filter(None, (recipe.anonymizer for recipe in plan.cleaners.values()))
+    return next(filter(None, (secret_problem(options_of(step)) for step in steps)), None)
 
 
 def _by_probe(plan: Plan, planned: PlannedArm) -> dict[str, list[int]]:

@@ -9,9 +9,10 @@ from assay_shared.mcq_suite import McqSuite
 from assay_shared.results import Results
 from assay_shared.suite import Suite
 from assay_workers.data.catalog import CATALOG
-from assay_workers.registry import CLEANERS, DEFECTS, PROBES
+from assay_workers.registry import CLEANERS, DEFECTS, PROBES, SCORERS
 
-_BUILT_IN = {name for one in (DEFECTS, CLEANERS, PROBES) for name in (*one.built_in, *one.recipes)}
+_FAMILIES = (DEFECTS, CLEANERS, PROBES, SCORERS)
+_BUILT_IN = {name for one in _FAMILIES for name in (*one.built_in, *one.recipes)}
 
 
 class Names:

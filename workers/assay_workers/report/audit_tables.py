@@ -135,14 +135,17 @@ def judged(results: Results) -> Table:
             "dataset": one.dataset,
             "defects": one.defects or "(whole file)",
             "cleaner": one.cleaner,
-            "left to evidence": _counted(one.unsettled),
+            "unsettled": _counted(one.unsettled),
             **{outcome: count(rows) for outcome, rows in one.settled.items()},
             **_usage(one.usage),
         }
         for one in results.judged
         if one.defects or one.usage.attempts
     ]
-    note = "The rows that evidence was unsure of, as means over seeds. Tokens and cost are totals."
+    note = (
+        "The rows that evidence was unsure of, or that a filter had rated, as means over seeds. "
+        "Unsettled rows are as they were before the model was asked. Tokens and cost are totals."
+    )
     note += cost_caveats(one.usage for one in results.judged)
     return table_of("Rows that a model judged", 4, rows, note)
 

@@ -27,7 +27,8 @@ def changed_rows(measured: Measured) -> Iterator[ChangedRows]:
     for arm, draws in measured.draws.items():
         seed, first = next(iter(draws.items()))
         dispute = measured.disputes.get((arm.dataset, arm.cleaner))
-        is_whole = arm.defects == "none" and not measured.plan.cleaner(arm.cleaner).anonymizer
+        cleaner = measured.plan.cleaner(arm.cleaner)
+        is_whole = arm.defects == "none" and cleaner.for_labels().steps == cleaner.steps
         if is_whole and dispute and dispute.decisions:
             whole = read(measured.datasets[arm.dataset].train.file)
             account = make_account(whole, read(dispute.decisions))

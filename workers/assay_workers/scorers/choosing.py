@@ -28,7 +28,13 @@ def located(choice: Choice, folder: Path) -> Choice:
 
     `folder` is what the suite's paths are relative to. Call this before `resolve_scorer`.
     """
-    options = dict(choice.options)
+    if choice.steps:
+        steps = []
+        for place, step in enumerate(choice.steps):
+            with under("steps", place):
+                steps.append(located(step, folder))
+        return choice.model_copy(update={"steps": steps})
+    options: dict[str, JsonValue] = {}
     for key, given in choice.options.items():
         if isinstance(given, str):
             path = folder / os.path.expanduser(given)  # noqa: PTH111 (it never raises)
@@ -37,7 +43,7 @@ def located(choice: Choice, folder: Path) -> Choice:
                     options[key] = _read(path, key)
                 elif key == "model" and choice.name in SCORERS.pins:
                     options[key] = _model(given, path)
-    return Choice.model_validate(choice.model_dump() | options)
+    return choice.model_copy(update=options)
 
 
 def _read(path: Path, key: str) -> JsonValue:

@@ -6,11 +6,17 @@ import uuid
 from pydantic import Field, JsonValue
 
 from assay_shared.choice import Choice
+from assay_shared.endpoint import Endpoint
 from assay_shared.errors import InputError
 from assay_shared.privacy import ANONYMIZERS
+from assay_shared.suite import Judge
 from assay_shared.validation import Model
+from assay_workers.cleaners.family import LIMITS, is_filter
 from assay_workers.fingerprint import files_hash
 from assay_workers.plugins import DEVICE_PARAMETERS, Family, Plugin
+from assay_workers.scorers.judge_options import JUDGE_OPTIONS
+
+_JUDGES: dict[str, type[Endpoint]] = {"judge": Judge, **JUDGE_OPTIONS}
 
 
 class Recipe(Model):
@@ -56,20 +62,40 @@ class Recipe(Model):
         return "ask_model" in self.asks_for
 
     @property
+    def judges(self) -> list[Endpoint]:
+        """The language models of the step `judge`, and of filters."""
+        return [
+            _JUDGES[step.name].model_validate(
+                {key: value for key, value in step.options.items() if key not in LIMITS}
+            )
+            for step in self.steps
+            if step.name in _JUDGES
+        ]
+
+    @property
     def anonymizer(self) -> Choice | None:
         return next((step for step in self.steps if step.name in ANONYMIZERS), None)
 
     @property
     def judges_originals(self) -> bool:
-        """Whether it has the step `judge` before any that hides personal data."""
+        """Whether it has a judge before any step that hides personal data."""
         hiding = [name for name, kind in ANONYMIZERS.items() if kind.hides_values]
-        names = (step.name for step in self.steps if step.name in ("judge", *hiding))
-        return next(names, None) == "judge"
+        names = (step.name for step in self.steps if step.name in (*_JUDGES, *hiding))
+        return next(names, None) in _JUDGES
 
     def without_anonymizer(self) -> "Recipe":
         steps = [step for step in self.steps if step.name not in ANONYMIZERS]
         asked = [name for name in self.asks_for if name != "privacy_tools"]
         return self.model_copy(update={"steps": steps, "asks_for": asked})
+
+    def for_labels(self) -> "Recipe":
+        """The steps that have a say on whether a label is right.
+
+        After an anonymizer, one could be doubted for want of the very words that were taken out.
+        A filter never reads one, and would take long over a whole file.
+        """
+        rest = self.without_anonymizer()
+        return rest.model_copy(update={"steps": [one for one in rest.steps if not is_filter(one)]})
 
     def pinned(self, family: Family) -> "Recipe":
         """With options that say exactly which files its steps would load on this worker."""

@@ -5,10 +5,9 @@ from itertools import pairwise
 
 from assay_shared.endpoint import Endpoint
 from assay_shared.errors import SuiteError, suggest, under
-from assay_shared.privacy import options_of
+from assay_shared.privacy import ANONYMIZERS, options_of
 from assay_shared.records.cleaning import Draw
-from assay_shared.settings import Settings
-from assay_shared.suite import Audit, Judge, Suite
+from assay_shared.suite import Audit, Suite
 from assay_workers.registry import CONTROLS
 from assay_workers.studies.cleaning.choices import Choices, Place
 from assay_workers.studies.cleaning.plan import BASELINE, PlannedArm, PlannedAudit
@@ -52,14 +51,17 @@ def _matching(audit: Audit, arms: list[PlannedArm]) -> list[PlannedArm]:
 def check_models(suite: Suite, cleaners: Choices, *, need_keys: bool) -> None:
     for name, recipe in cleaners.recipes.items():
         if step := recipe.anonymizer:
-            from assay_workers.privacy import anonymize
+            from assay_workers.privacy import anonymize, secret
 
             with under(*cleaners.places[name]):
-                if len(recipe.steps) - len(recipe.without_anonymizer().steps) > 1:
+                later = {one.name for one in recipe.steps[recipe.steps.index(step) + 1 :]}
+                if not later.isdisjoint(ANONYMIZERS):
                     raise SuiteError("A cleaner can have one anonymizer. Give each its own.")
-                # Like keys, a secret is for a fleet's workers alone.
-                need_secret = need_keys and Settings.read().broker_url is None
-                anonymize.require_ready(options_of(step), need_secret=need_secret)
+                if "oracle" in later:
+                    raise SuiteError(f"oracle would undo {step.name}. Put it first.")
+                if need_keys and (problem := secret.secret_problem(options_of(step))):
+                    raise SuiteError(problem)
+                anonymize.require_ready(options_of(step), need_secret=False)
     for place, model in _named_models(suite, cleaners):
         from assay_workers.language_models.client import require_ready
 
@@ -75,11 +77,10 @@ def _named_models(suite: Suite, cleaners: Choices) -> Iterator[tuple[Place, Endp
             for key, model in options_of(recipe.anonymizer).language_models().items():
                 yield (*cleaners.places[name], key), model
         for before, step in pairwise([None, *recipe.steps]):
-            if step and step.name == "judge":
-                if not before or before.name != "repair_labels":
-                    raise SuiteError(
-                        "Put the step judge straight after evidence or repair_labels: "
-                        "it settles the rows that they are unsure of.",
-                        *cleaners.places[name],
-                    )
-                yield cleaners.places[name], Judge.model_validate(step.options)
+            if step and step.name == "judge" and (not before or before.name != "repair_labels"):
+                raise SuiteError(
+                    "Put the step judge straight after evidence or repair_labels: "
+                    "it settles the rows that they are unsure of.",
+                    *cleaners.places[name],
+                )
+        yield from ((cleaners.places[name], judge) for judge in recipe.judges)

@@ -1,7 +1,7 @@
 """The names under which a suite's defects, cleaners and probes appear in its results."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from assay_shared.choice import Choice
 from assay_shared.errors import SuiteError, suggest, under
@@ -14,8 +14,14 @@ Place = tuple[str | int, ...]
 class Choices:
     """One of a suite's lists, to which its matrix may add."""
 
-    def __init__(self, family: Family, key: str, listed: Sequence[Choice]) -> None:
-        self._family = family
+    def __init__(
+        self,
+        family: Family,
+        key: str,
+        listed: Sequence[Choice],
+        locate: Callable[[Choice], Choice] = lambda choice: choice,
+    ) -> None:
+        self._family, self._locate = family, locate
         self.recipes: dict[str, Recipe] = {}
         self.places: dict[str, Place] = {}
         uses = Counter(choice.name for choice in listed if not choice.shown_as)
@@ -40,7 +46,7 @@ class Choices:
             choice.name if plain or not options else f"{choice.name}({options})"
         )
         with under(*place):
-            recipe = Recipe.of(self._family, choice)
+            recipe = Recipe.of(self._family, self._locate(choice))
             if name == "none" and recipe.steps:
                 raise SuiteError("The name 'none' is the baseline's. Choose another.")
             if self.recipes.setdefault(name, recipe).steps != recipe.steps:

@@ -38,7 +38,7 @@ class Clean(CleanerWork, Damage):
 
     def run(self, context: Context) -> list[HygieneRecord | PrivacyRecord]:
         store, device = context.store, self.devices(context)[0]
-        here = self.on(device)
+        here = self.on(device).model_copy(update={"cleaner": self.cleaner.pinned(CLEANERS)})
         result, reused = here.once(store, _Cleaned, lambda: here._clean(context, device))
         return [
             kind(**draw._asdict(), **dict(part), reused=reused or place > 0)
@@ -53,7 +53,7 @@ class Clean(CleanerWork, Damage):
         source = sample
         if self.gold:
             source = sample.join(store.get_table(self.gold), "number", maintain_order="left")
-        damaged, steps = self.damaged(source, store), self.cleaner.plugins(CLEANERS)
+        damaged, steps = self.damaged(source, test), self.cleaner.plugins(CLEANERS)
         truth = sample.select(
             pl.col("text", "label").gather(damaged["origin"]), added=damaged["added"]
         )
@@ -75,16 +75,14 @@ class Clean(CleanerWork, Damage):
 
         account = make_account(damaged.drop("^gold$"), require_kept_rows(decided))
         compacted, scored = compact(account, sample), transform(test["text"])
-        is_changed = not scored.fill_null("").equals(test["text"])
+        transformed = test.with_columns(text=scored.fill_null(""))
         draw = CleanedDraw(
             hygiene=measure_hygiene(account, sample),
             seconds=seconds,
             sample=self.sample,
             account=store.put_table(compacted),
             kept=store.put_table(kept_rows(compacted)),
-            transformed_test=store.put_table(test.with_columns(text=scored.fill_null("")))
-            if is_changed
-            else None,
+            transformed_test=None if transformed.equals(test) else store.put_table(transformed),
             test_rows_withheld=scored.null_count(),
             judged=+judged,
             device=self.hardware,

@@ -7,11 +7,14 @@ import polars as pl
 
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.suite import Dataset, Judge
+from assay_workers.cleaners.filter import Filter
 from assay_workers.data.labels import class_names
 from assay_workers.judges.labelling import labelling_request
 from assay_workers.judges.quoting import shown_classes
 from assay_workers.judges.scoring import scoring_requests
 from assay_workers.language_models.client import Estimate, Request, estimate
+from assay_workers.registry import CLEANERS
+from assay_workers.scorers.calling import endpoint_of, requests_of
 from assay_workers.studies.cleaning.plan import Plan
 
 
@@ -40,6 +43,17 @@ def estimate_models(plan: Plan, store: ArtifactStore) -> Iterator[Estimate]:
                 requests = [] if rows is None else _labelling_requests(rows, judge)
                 count = draws * (len(requests) or judge.rows)
                 yield estimate(judge, requests, "judge", dataset, count=count)
+    yield from _estimate_filters(plan, store)
+
+
+def _estimate_filters(plan: Plan, store: ArtifactStore) -> Iterator[Estimate]:
+    """For every row of every draw, though a text that two draws have is paid for once."""
+    for (dataset, cleaner), draws in Counter((d.dataset, d.cleaner) for d in plan.draws()).items():
+        for step in plan.cleaner(cleaner).plugins(CLEANERS):
+            if isinstance(step, Filter) and (judge := endpoint_of(step.scorer)):
+                rows = _stand_ins(plan, dataset, None, store)
+                requests = [] if rows is None else requests_of(step.scorer, rows)
+                yield estimate(judge, requests, "judge", dataset, count=draws * len(requests))
 
 
 def _judged_draws(plan: Plan) -> Counter[tuple[str, str]]:
@@ -53,13 +67,15 @@ def _judged_draws(plan: Plan) -> Counter[tuple[str, str]]:
     return draws
 
 
-def _stand_ins(plan: Plan, dataset: str, most: int, store: ArtifactStore) -> pl.DataFrame | None:
+def _stand_ins(
+    plan: Plan, dataset: str, most: int | None, store: ArtifactStore
+) -> pl.DataFrame | None:
     prepare = plan.datasets[dataset].prepare
     if isinstance(prepare.source, Dataset):
         return None
     [facts] = prepare.records(store)
     rows = store.get_table(facts.train.samples[prepare.seeds[0]])
-    return rows.sample(min(most, len(rows)), seed=0)
+    return rows.sample(min(most, len(rows)), seed=0) if most else rows
 
 
 def _labelling_requests(rows: pl.DataFrame, judge: Judge) -> list[Request]:

@@ -1,4 +1,4 @@
-"""Work whose cleaner may ask language models: in the step `judge`, or in an anonymizer."""
+"""Work whose cleaner may ask language models: in the step `judge`, a filter or an anonymizer."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -8,7 +8,6 @@ from assay_shared.artifacts import ArtifactStore, Result
 from assay_shared.endpoint import Endpoint
 from assay_shared.ledger.tables import Pool
 from assay_shared.privacy import options_of
-from assay_shared.suite import Judge
 from assay_workers.context import Context
 from assay_workers.studies.cleaning.anonymizing import Anonymizing
 from assay_workers.studies.cleaning.asking import asker
@@ -22,8 +21,7 @@ class CleanerWork(PlacedWork):
     """The cleaner's own or, if it has none, the one that screens what its judge is shown."""
 
     def language_models(self) -> list[Endpoint]:
-        steps = (step for _, recipe in self.recipes() for step in recipe.steps)
-        judges = [Judge.model_validate(step.options) for step in steps if step.name == "judge"]
+        judges = [judge for _, recipe in self.recipes() for judge in recipe.judges]
         others = options_of(self.anonymizer.step).language_models() if self.anonymizer else {}
         return [*judges, *others.values()]
 
@@ -42,7 +40,7 @@ class CleanerWork(PlacedWork):
         return super().once(store, kind, compute)
 
     def judging(self, context: Context, subject: str, outcomes: Counter[str]) -> dict[str, object]:
-        """What the step `judge` is offered."""
+        """What a step that has a judge is offered."""
         offers: dict[str, object] = {
             "ask_model": asker(context, subject, PURPOSE),
             "model_outcomes": outcomes,

@@ -100,7 +100,7 @@ class Plan(Model):
         if not self.datasets[dataset].doubt_test_labels or side == BASELINE:
             return False
         recipe = self.cleaner(side)
-        if recipe.anonymizer and len(recipe.steps) == 1:
+        if recipe.steps and not recipe.for_labels().steps:
             return False
         return CONTROLS.isdisjoint(recipe.asks_for)
 

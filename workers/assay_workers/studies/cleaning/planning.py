@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from functools import partial
 from itertools import product
+from pathlib import Path
 
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.choice import Choice
@@ -11,6 +13,7 @@ from assay_shared.extras import require
 from assay_shared.records.cleaning import Arm
 from assay_shared.suite import Combination, Dataset, Suite
 from assay_workers.registry import CLEANERS, DEFECTS, PROBES
+from assay_workers.scorers.choosing import located
 from assay_workers.studies.cleaning.audit_planning import check_models, plan_audits
 from assay_workers.studies.cleaning.choices import Choices, Place
 from assay_workers.studies.cleaning.dataset_planning import Read, plan_dataset
@@ -25,8 +28,10 @@ from assay_workers.studies.cleaning.plan import (
 MAX_FITS = 200_000
 
 
-def make_plan(suite: Suite, read: Read, store: ArtifactStore, *, need_keys: bool = True) -> Plan:
-    grid = _Grid(suite)
+def make_plan(
+    suite: Suite, read: Read, store: ArtifactStore, folder: Path = Path(), *, need_keys: bool = True
+) -> Plan:
+    grid = _Grid(suite, folder)
     arms = grid.arms()
     _check_names(suite, grid, arms)
     audits = list(plan_audits(suite.audits, arms, grid.defects, grid.cleaners.recipes))
@@ -65,10 +70,11 @@ def make_plan(suite: Suite, read: Read, store: ArtifactStore, *, need_keys: bool
 
 
 class _Grid:
-    def __init__(self, suite: Suite) -> None:
+    def __init__(self, suite: Suite, folder: Path) -> None:
         self._suite = suite
         self.defects = Choices(DEFECTS, "defects", suite.defects)
-        self.cleaners = Choices(CLEANERS, "cleaners", suite.cleaners)
+        locate = partial(located, folder=folder)
+        self.cleaners = Choices(CLEANERS, "cleaners", suite.cleaners, locate)
         self.probes = Choices(PROBES, "probes", suite.probes)
         self.cleaners.pick(Choice.of(BASELINE), ("cleaners",))
         self.datasets: dict[str, Dataset] = {}

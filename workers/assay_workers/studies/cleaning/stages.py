@@ -143,8 +143,7 @@ class Planner:
             if name in self._datasets and self._plan.may_dispute(name, side):
                 dataset = self._datasets[name]
                 version = dataset.versions.get(side)
-                # Or a label could be disputed for want of the very words that were taken out.
-                cleaner = self._plan.cleaner(side).without_anonymizer()
+                cleaner = self._plan.cleaner(side).for_labels()
                 work = FindDisputes(
                     serves=[(name, side)],
                     whole=dataset.train.file,
