@@ -11,6 +11,7 @@ from assay_shared.errors import InputError
 from assay_workers.data.local import read_file
 from assay_workers.data.tables import Table
 from assay_workers.files.huggingface import from_dataset
+from assay_workers.files.storage import QuotingError
 
 if TYPE_CHECKING:
     import datasets
@@ -39,7 +40,8 @@ def read_input(data: Data, name: str, columns: Sequence[str]) -> Table:
         try:
             return Table(name, pl.from_pandas(data, include_index=any(data.index.names)))
         except (ValueError, TypeError, NotImplementedError) as error:
-            raise InputError(f"Give each column one name and one plain type: {error}") from None
+            remedy = "Give each column one name and one plain type"
+            raise QuotingError(f"{remedy}: {error}", f"{remedy}.") from None
     raise InputError(
         f"Give a path, a polars or pandas frame or a datasets.Dataset, not {type(data).__name__}."
     )

@@ -1,12 +1,13 @@
 """Commands for one file of your own, with no suite."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import assay
 from assay import terminal
 from assay.commands.options import FAILED, Output, Overwrite
+from assay_shared.errors import InputError
 
 File = Annotated[
     str, typer.Argument(metavar="FILE", help="A table of texts and labels: a path or a URL.")
@@ -78,22 +79,69 @@ def clean(
     label: Label = None,
     id: Id = None,
     cleaner: Annotated[
-        str, typer.Option(metavar="NAME", help="'none' only converts.")
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="'none' only converts. 'redact', 'annotate', 'hash', 'substitute' and 'rewrite' "
+            "are for personal data.",
+        ),
     ] = "evidence",
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="An option of the cleaner. Repeat it."),
+    ] = None,
     single_label: SingleLabel = False,
+    redact: Annotated[
+        list[str] | None, typer.Option(metavar="COL", help="Anonymize this column too.")
+    ] = None,
+    drop: Annotated[
+        list[str] | None, typer.Option(metavar="COL", help="Leave this column out.")
+    ] = None,
+    keep: Annotated[
+        list[str] | None, typer.Option(metavar="COL", help="Write this column as it is, unscanned.")
+    ] = None,
 ) -> None:
     """Write a file's kept rows, and beside them what was changed."""
     from assay.cleaning import changes_file
     from assay_workers.files.storage import shown
 
-    cleaned = assay.clean(
-        file,
-        output,
-        text=text or (),
-        label=label,
-        id=id,
-        cleaner=cleaner,
-        single_label=single_label,
-    )
+    with terminal.progress_bar() as on_progress:
+        cleaned = assay.clean(
+            file,
+            output,
+            text=text or (),
+            label=label,
+            id=id,
+            cleaner=cleaner,
+            options=_options(settings or []),
+            single_label=single_label,
+            redact=redact or (),
+            drop=drop or (),
+            keep=keep or (),
+            on_progress=on_progress,
+        )
     written = [output] if cleaner == "none" else [output, changes_file(output)]
     terminal.say(repr(cleaned), f"Wrote {' and '.join(map(shown, written))}.")
+
+
+def _options(settings: list[str]) -> dict[str, Any]:
+    """Values are YAML, and `a.b=c` is `a: {b: c}`. No message repeats one: it may be a key."""
+    import yaml
+
+    options: dict[str, Any] = {}
+    for place, setting in enumerate(settings, 1):
+        path, _, value = setting.partition("=")
+        *parents, key = path.split(".")
+        try:
+            if not value:  # YAML would make it null, which turns `model` off.
+                raise ValueError
+            owner = options
+            for parent in parents:
+                owner = owner.setdefault(parent, {})
+            owner[key] = yaml.safe_load(value)
+        except (ValueError, TypeError, AttributeError, RecursionError, yaml.YAMLError):
+            raise InputError(
+                f"--set number {place} cannot be used. Write it like threshold=0.3, "
+                "'entities=[person, email]' or rewriter.base_url=URL beside rewriter.model=NAME."
+            ) from None
+    return options

@@ -18,6 +18,7 @@ _LABEL_NAMES = (
     {"category", "class", "intent", "queue", "sentiment", "target", "topic"},
 )
 _TEXT_NAMES = ({"text"},)
+_NAME_THE_TEXT = "Name it with --text, once for each column."
 _BOOKKEEPING = re.compile(r"^(id|split|fold)$")
 # Words, or a script that needs no spaces. A date, a code or an address has neither.
 _PROSE = r"\p{L}\p{L}\W*\s+\W*\p{L}|[\p{L}--\p{ASCII}]{2}"
@@ -48,7 +49,7 @@ def guess_columns(
     labels = labels or _candidates(rest, _LABEL_NAMES, _is_label)
     problems = []
     if not texts:
-        problems.append(_unclear("text", found, "Name it with --text, once for each column."))
+        problems.append(_unclear("text", found, _NAME_THE_TEXT))
     if len(labels) != 1:
         problems.append(_unclear("label", labels, "Name it with --label."))
         if sum(_is_flag(rows.get_column(name)) for name in labels) > 2:
@@ -58,6 +59,19 @@ def guess_columns(
             f"{table.name}: {' '.join(problems)} The columns are {quoted(rows.columns)}."
         )
     return Columns(texts, labels[0])
+
+
+def guess_text(table: Table, taken: Sequence[str]) -> list[str]:
+    """The text column of a table that needs no label."""
+    rows = table.rows.gather_every(len(table.rows) // _SAMPLE + 1)
+    free = list(rows.drop(set(taken)))
+    found = [free[0].name] if len(free) == 1 else _candidates(free, _TEXT_NAMES, _is_text)
+    if len(found) != 1:
+        problem = _unclear("text", found, _NAME_THE_TEXT)
+        raise UnclearColumnsError(
+            f"{table.name}: {problem} The columns are {quoted(rows.columns)}."
+        )
+    return found
 
 
 class UnclearColumnsError(InputError):

@@ -16,6 +16,7 @@ from assay_workers.files import limits
 from assay_workers.files.columns import grid, named
 from assay_workers.files.dialect import Dialect, Row, sniff
 from assay_workers.files.header import SAMPLE_ROWS, find_header
+from assay_workers.files.storage import QuotingError
 
 Octets = NDArray[np.uint8]
 
@@ -133,10 +134,10 @@ def _check_no_rows_swallowed(cells: pl.DataFrame, separator: str) -> None:
     The sign is a row whose every line is as wide as the table and has a label of another row.
     """
     spans_lines = pl.any_horizontal(pl.all().str.contains("\n", literal=True))
+    number = pl.int_range(1, pl.len() + 1).alias("row")
     joined = pl.concat_str(pl.all().fill_null(""), separator=separator)
     lines = (
-        cells.select(joined.filter(spans_lines).str.split("\n").alias("line"))
-        .with_row_index("row")
+        cells.select(number.filter(spans_lines), line=joined.filter(spans_lines).str.split("\n"))
         .explode("line")
         .with_columns(parts=pl.col("line").str.strip_suffix("\r").str.split(separator))
         .filter((pl.col("parts").list.len() == cells.width).all().over("row"))
@@ -146,8 +147,10 @@ def _check_no_rows_swallowed(cells: pl.DataFrame, separator: str) -> None:
     for place, column in enumerate(cells):
         is_known = pl.col("parts").list.get(place).is_in(column.drop_nulls().implode())
         if not (swallowed := lines.filter(is_known.all().over("row"))).is_empty():
-            raise InputError(
-                f"The quote in the line {swallowed['line'][0][:60]!r} runs on over lines that look "
-                'like rows. If they are, put that text in quotes and double any " in it; if they '
-                "are one text, save the table as .xlsx or .jsonl."
+            raise QuotingError.of(
+                "The quote in ",
+                f"the line {swallowed['line'][0][:60]!r}",
+                f"row {swallowed['row'][0]:,}",
+                " runs on over lines that look like rows. If they are, put that text in quotes and "
+                'double any " in it; if they are one text, save the table as .xlsx or .jsonl.',
             )

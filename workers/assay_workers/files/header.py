@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from statistics import median
 
-from assay_shared.errors import InputError
 from assay_workers.files.columns import folded, quoted
+from assay_workers.files.storage import QuotingError
 
 Rows = Sequence[Sequence[str]]
 
@@ -75,9 +75,12 @@ def _unlike_the_data(rows: Rows) -> int | None:
     most = max(filled[place] for place in candidates)
     *rivals, place = (place for place in candidates if filled[place] == most)
     if rivals or False in candidates[place]:
-        raise InputError(
-            f"It is unclear whether the row {quoted(rows[place])} is the header. Name the text "
-            "and label columns as the header does or, if there is none, as column_1, column_2..."
+        raise QuotingError.of(
+            "It is unclear whether ",
+            f"the row {quoted(rows[place])}",
+            f"row {place + 1}",
+            " is the header. Name the text and label columns as the header does or, if there is "
+            "none, as column_1, column_2...",
         )
     return place
 

@@ -72,9 +72,11 @@ def _read_text(data: bytes, ending: str, expected: Sequence[str]) -> pl.DataFram
         return read_fasttext(data) if is_fasttext(data) else read_delimited(data, expected)
     except UnicodeDecodeError as error:
         near = error.object[max(0, error.start - 30) : error.start].decode(error.encoding, "ignore")
-        raise InputError(
-            f"It is cut short, or is not {error.encoding} text, after {near!r}. "
-            "Save it again as UTF-8."
+        raise storage.QuotingError.of(
+            f"It is cut short, or is not {error.encoding} text",
+            f", after {near!r}",
+            " throughout",
+            ". Save it again as UTF-8.",
         ) from None
 
 

@@ -15,6 +15,18 @@ from assay_shared.errors import InputError
 from assay_workers.files import limits
 
 
+class QuotingError(InputError):
+    """Its message quotes the file. `unquoted` does not, for a file that holds personal data."""
+
+    def __init__(self, message: str, unquoted: str) -> None:
+        super().__init__(message)
+        self.unquoted = unquoted
+
+    @classmethod
+    def of(cls, before: str, quote: str, place: str, after: str) -> "QuotingError":
+        return cls(before + quote + after, before + place + after)
+
+
 def shown(location: str) -> str:
     """The location without the user, password and query that a URL may hold."""
     if "://" not in location or location.startswith("file://"):
@@ -36,6 +48,9 @@ def naming(location: str) -> Iterator[None]:
     """Begin the input errors of a block with the file that they are about."""
     try:
         yield
+    except QuotingError as error:
+        name = shown(location)
+        raise QuotingError(f"{name}: {error}", f"{name}: {error.unquoted}") from None
     except InputError as error:
         raise InputError(f"{shown(location)}: {error}") from None
 

@@ -1,0 +1,1 @@
+"""`assay clean` with an anonymizer: a whole file, of which no column goes out unread."""
