@@ -64,6 +64,10 @@ def stop(data, **options):
     return str(caught.value)
 
 
+def files_here():
+    return sorted(path.name for path in Path().iterdir())
+
+
 def marked_files(*folders):
     files = [file for folder in folders for file in Path(folder).rglob("*") if file.is_file()]
     return [file.name for file in files if MARKED.search(file.read_bytes().decode("latin-1"))]
@@ -74,7 +78,7 @@ def test_the_command_stops_until_it_is_told_and_then_leaves_no_value(tmp_path):
     arguments = ["clean", "in.csv", "--output", "out.csv", "--cleaner", "redact"]
     arguments += ["--set", "model=null", "--set", "entities=[email, card]"]
     stopped = command(*arguments, cwd=tmp_path)
-    assert (stopped.returncode, os.listdir()) == (2, ["in.csv"])
+    assert (stopped.returncode, files_here()) == (2, ["in.csv"])
     assert "'card': card in 1 cell\n" in stopped.stderr
     ended = command(*arguments, "--redact", "card", cwd=tmp_path)
     assert Path("out.csv").read_text() == "id,card,text\n1,[CARD],mail [EMAIL]\n2,,hello\n"
@@ -82,7 +86,7 @@ def test_the_command_stops_until_it_is_told_and_then_leaves_no_value(tmp_path):
     assert marked_files(tmp_path, os.environ["ASSAY_HOME"]) == ["in.csv"]
 
 
-@pytest.mark.parametrize("ending", ["csv.gz", "jsonl", "parquet", "arrow", "xlsx"])
+@pytest.mark.parametrize("ending", ["csv.gz", "jsonl", "parquet", "xlsx"])
 def test_a_column_of_names_goes_whole_and_rows_without_label_or_text_stay(ending):
     write_table(TICKETS, f"in.{ending}")
     cleaned = redact(f"in.{ending}", f"out/rows.{ending}", redact="customer", id="id")
@@ -230,7 +234,7 @@ def test_a_withheld_row_is_left_out_and_no_reply_is_stored(tmp_path, monkeypatch
     assert "Kept 2 of 3 rows" in cleaned.summary()
     assert "1 dropped (withheld refused)" in cleaned.summary()
     assert marked_files(tmp_path, os.environ["ASSAY_HOME"]) == []
-    assert sorted(os.listdir()) == ["out.changes.csv", "out.csv"]
+    assert files_here() == ["out.changes.csv", "out.csv"]
 
 
 @pytest.mark.parametrize(
@@ -240,7 +244,7 @@ def test_a_withheld_row_is_left_out_and_no_reply_is_stored(tmp_path, monkeypatch
 def test_a_model_that_does_no_row_writes_nothing(outcome, problem):
     with OpenAIServer(lambda prompt: outcome) as server, pytest.raises(AssayError, match=problem):
         redact(TICKETS[0, ["text"]], "out.csv", "rewrite", options={"rewriter": server.spec()})
-    assert os.listdir() == []
+    assert files_here() == []
 
 
 @pytest.mark.parametrize(

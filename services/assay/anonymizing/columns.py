@@ -58,12 +58,12 @@ def require_clean(
     for cells in _in_rounds(values, _VALUES_FOR_PATTERNS, on_progress):
         open_ = cells.join(hits, "column", "anti")
         is_partial |= len(open_) < len(cells)
-        hits = pl.concat([hits, _hits(open_, finder, with_model=False)])
+        hits = pl.concat([hits, _hits(open_, finder.by_patterns(open_))])
     for number, cells in enumerate(_in_rounds(finder.for_model(values), SAMPLE, on_progress)):
         if number and (len(hits) or any(said.values())):
             is_partial = True
             break
-        hits = pl.concat([hits, _hits(cells, finder, with_model=True)])
+        hits = pl.concat([hits, _hits(cells, finder.by_model(cells))])
 
     counts = hits.unique().group_by("column", "label").agg(pl.col("cells").sum())
     for name, label, times in counts.sort(-pl.col("cells").cast(pl.Int64), "label").iter_rows():
@@ -88,8 +88,7 @@ def _in_rounds(values: pl.DataFrame, size: int, on_progress: OnProgress) -> Iter
         done += len(cells)
 
 
-def _hits(cells: pl.DataFrame, finder: Finder, *, with_model: bool) -> pl.DataFrame:
-    spans = finder.find(cells, with_model=with_model)
+def _hits(cells: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
     return cells[spans["row"]].with_columns(spans["label"])
 
 

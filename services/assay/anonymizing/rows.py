@@ -10,7 +10,7 @@ from assay_shared.privacy import DEFAULT_MODEL, Redact, Rewrite
 from assay_workers.privacy.anonymize import Tools, anonymize, wanted_labels
 from assay_workers.privacy.replacement import splice, tag
 from assay_workers.privacy.rewriting import rewrite_texts
-from assay_workers.privacy.spans import SPANS, by_row
+from assay_workers.privacy.spans import SPANS, by_row, resolve
 
 # No value goes on over this, short of a private key that has no end.
 _BETWEEN = "\n|\n"
@@ -23,7 +23,7 @@ def whole_fields(column: Column, finder: Finder) -> dict[str, str]:
     So are short cells in which nothing is found, since the user has asked to redact the column.
     """
     sample = column.distinct.group_by("field", maintain_order=True).head(SAMPLE)
-    spans = finder.find(sample)
+    spans = resolve(pl.concat([finder.by_patterns(sample), finder.by_model(sample)]))
     covered = spans.group_by("row").agg(
         pl.col("label").first(), covered=(pl.col("end") - pl.col("start")).sum()
     )
@@ -59,7 +59,7 @@ def anonymize_cells(cells: pl.DataFrame, finder: Finder, tools: Tools) -> pl.Dat
         size=size,
     )
     joined = cells.group_by("place", maintain_order=True).agg(pl.col("text").str.join(_BETWEEN))
-    found = _in_rows(_candidates(cells, finder), cells)
+    found = _candidates(cells, finder)
     # A model might not keep the cells apart, so it rewrites each text cell by itself.
     shared = {key: value for key, value in options if key in Redact.model_fields}
     plain = Redact.model_construct(**shared) if isinstance(options, Rewrite) else options
@@ -81,15 +81,23 @@ def anonymize_cells(cells: pl.DataFrame, finder: Finder, tools: Tools) -> pl.Dat
 
 
 def _candidates(cells: pl.DataFrame, finder: Finder) -> pl.DataFrame:
-    """The model need not read a cell that goes whole."""
-    is_whole = pl.col("whole").is_not_null()
-    open_ = cells.filter(~is_whole)
-    found = finder.candidates(open_)
-    wholes = cells.filter(is_whole).select(
-        row="cell", start=0, end="size", label="whole", score=1.0, source=pl.lit("pattern")
+    """What `anonymize` would not find by itself, placed in the joined texts."""
+    open_, whole = cells.filter(pl.col("whole").is_null()), cells.drop_nulls("whole")
+    named = open_.remove("is_text")
+    wholes = whole.select(
+        row=pl.int_range(pl.len()),
+        start=0,
+        end="size",
+        label="whole",
+        score=1.0,
+        source=pl.lit("pattern"),
     )
     return pl.concat(
-        [found.with_columns(row=open_["cell"].gather(found["row"])), wholes.cast(SPANS)]
+        [
+            _in_rows(finder.candidates(open_), open_),
+            _in_rows(finder.by_patterns(named), named),
+            _in_rows(wholes.cast(SPANS), whole),
+        ]
     )
 
 

@@ -102,7 +102,7 @@ class Anonymization:
         yield f"Text is {' + '.join(map(repr, self.roles.text))}."
         for name, labels in whole.items():
             if labels:
-                yield f"Whole values were replaced in {name!r}: {listed(sorted({*labels.values()}))}."
+                yield f"Replaced whole values of {name!r}: {listed(sorted({*labels.values()}))}."
         for said, names in {
             "Nothing was found in": scanned,
             "Dropped:": self.roles.drop,
