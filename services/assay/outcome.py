@@ -72,7 +72,7 @@ def collect(site: Site, run_id: str, folder: OutputFolder) -> Outcome[Any]:
         if traced := trace(records, site.store):
             files[TRACE] = traced
     # An earlier run's prompts or products must not go along unnoticed with this run's report.
-    outdated = (TRACE, "batches/", *study.products)
+    outdated = (TRACE, "batches/", *(() if folder.holds_run(run_id) else study.products))
     folder.delete(name for name in folder.written() if name.startswith(outdated))
     lines = list(ledger_lines(site.ledger, run))
     in_turn = ((name, site.store.get(artifact)) for name, artifact in stored.items())

@@ -4,7 +4,7 @@ import pytest
 from assay_shared.choice import Choice
 from assay_shared.errors import PluginError
 from assay_shared.validation import UserModel
-from assay_workers.cleaners.pipeline import clean
+from assay_workers.cleaners.pipeline import Rewritten, clean, run_steps
 from assay_workers.plugins import Plugin
 from assay_workers.registry import CLEANERS
 from tests.tables import cleaned, rows
@@ -95,3 +95,24 @@ def test_a_duplicate_names_the_row_that_was_kept_in_the_end():
 def test_a_step_that_breaks_the_contract_is_named(function, complaint):
     with pytest.raises(PluginError, match=complaint):
         clean(TABLE, [step(function)])
+
+
+def rewriting(transform):
+    return step(lambda rows: Rewritten(rows.with_columns(text=pl.lit("new")), transform))
+
+
+def test_transforms_run_in_turn_and_a_withheld_text_stays_withheld():
+    first = rewriting(lambda texts: texts.replace("b", None))
+    second = rewriting(lambda texts: texts.fill_null("back").str.to_uppercase())
+    decided, transform = run_steps(TABLE, [first, second], 0, "cpu")
+    assert set(decided["text"]) == {"new"}
+    assert transform(pl.Series(["a", "b", "c"])).to_list() == ["A", None, "C"]
+
+
+@pytest.mark.parametrize(
+    ("transform", "message"),
+    [(list, "must return a polars Series"), (pl.Series.unique, "for each text"), (int, "raised")],
+)
+def test_a_wrong_transform_is_blamed_on_its_step(transform, message):
+    with pytest.raises(PluginError, match=f"mine.* {message}"):
+        run_steps(TABLE, [rewriting(transform)], 0, "cpu").transform(pl.Series(["a", "a"]))

@@ -16,6 +16,7 @@ _OPTIONAL_LIBRARIES = (
     "faker",
     "phonenumbers",
     "python-stdnum",
+    "lemminflect",
     "scikit-learn",
     "semhash",
     "sentence-transformers",

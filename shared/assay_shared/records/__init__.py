@@ -7,6 +7,7 @@ from pydantic import AwareDatetime, Field, JsonValue, TypeAdapter
 
 from assay_shared.records.audit import AuditingRecord
 from assay_shared.records.cleaning import CleaningRecord
+from assay_shared.records.fluency import FluencyRecord
 from assay_shared.records.mcq import McqRecord
 from assay_shared.records.privacy import AnonymizingRecord
 from assay_shared.records.run import RunRecord, SealRecord, StageRecord
@@ -24,6 +25,7 @@ Record = Annotated[
     | AuditingRecord
     | AnonymizingRecord
     | McqRecord
+    | FluencyRecord
     | ModelRecord,
     Field(discriminator="record_type"),
 ]

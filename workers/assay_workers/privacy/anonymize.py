@@ -7,7 +7,7 @@ from functools import cached_property
 
 import polars as pl
 
-from assay_shared.errors import InputError, SuiteError, suggest, under
+from assay_shared.errors import InputError, SuiteError, suggest
 from assay_shared.privacy import DEFAULT_MODEL, Anonymizer, Hash, Rewrite
 from assay_workers.cleaners.judge import AskModel
 from assay_workers.privacy.detection import ON_REQUEST, detect
@@ -16,7 +16,7 @@ from assay_workers.privacy.fidelity import judge_fidelity
 from assay_workers.privacy.measures import measure_rows
 from assay_workers.privacy.replacement import replace
 from assay_workers.privacy.rewriting import rewrite_texts
-from assay_workers.privacy.secret import read_secret
+from assay_workers.privacy.secret import read_secret, secret_problem
 from assay_workers.privacy.spans import LABELS, to_table
 from assay_workers.privacy.tags import Tags
 from assay_workers.privacy.validation import validate_spans
@@ -120,9 +120,8 @@ def wanted_labels(options: Anonymizer) -> list[str]:
 
 def require_ready(options: Anonymizer, *, need_secret: bool) -> None:
     """Refuse a missing secret, and a label that nothing finds: a typo would let its values by."""
-    if need_secret and isinstance(options, Hash):
-        with under("secret_env"):
-            read_secret(options.secret_env)
+    if need_secret and (problem := secret_problem(options)):
+        raise InputError(problem)
     known = list(LABELS)
     if set(options.entities or ()) - set(known) and options.model not in (None, DEFAULT_MODEL):
         known += _labels_of(str(options.model), options.revision)

@@ -6,7 +6,8 @@ from pydantic import SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from assay_shared.errors import InputError
-from assay_shared.privacy import USUAL_SECRET
+from assay_shared.privacy import USUAL_SECRET, Anonymizer, Hash
+from assay_shared.settings import Settings
 
 # Whoever knows one value and its digest can try out secrets at leisure.
 _SHORTEST = 16
@@ -32,3 +33,13 @@ def read_secret(variable: str) -> SecretStr:
             f"32` gives. Set {variable} in this shell, or on each of a fleet's workers."
         )
     return SecretStr(secret)
+
+
+def secret_problem(options: Anonymizer) -> str | None:
+    """A fleet's coordinator needs no secret, so there the first worker finds out instead."""
+    if isinstance(options, Hash) and Settings.read().broker_url is None:
+        try:
+            read_secret(options.secret_env)
+        except InputError as error:
+            return str(error)
+    return None

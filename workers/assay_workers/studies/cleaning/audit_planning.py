@@ -51,7 +51,7 @@ def _matching(audit: Audit, arms: list[PlannedArm]) -> list[PlannedArm]:
 def check_models(suite: Suite, cleaners: Choices, *, need_keys: bool) -> None:
     for name, recipe in cleaners.recipes.items():
         if step := recipe.anonymizer:
-            from assay_workers.privacy import anonymize, secret
+            from assay_workers.privacy import anonymize
 
             with under(*cleaners.places[name]):
                 later = {one.name for one in recipe.steps[recipe.steps.index(step) + 1 :]}
@@ -59,9 +59,7 @@ def check_models(suite: Suite, cleaners: Choices, *, need_keys: bool) -> None:
                     raise SuiteError("A cleaner can have one anonymizer. Give each its own.")
                 if "oracle" in later:
                     raise SuiteError(f"oracle would undo {step.name}. Put it first.")
-                if need_keys and (problem := secret.secret_problem(options_of(step))):
-                    raise SuiteError(problem)
-                anonymize.require_ready(options_of(step), need_secret=False)
+                anonymize.require_ready(options_of(step), need_secret=need_keys)
     for place, model in _named_models(suite, cleaners):
         from assay_workers.language_models.client import require_ready
 

@@ -2,7 +2,6 @@
 
 import polars as pl
 
-from assay_shared.artifacts import ArtifactStore
 from assay_shared.hashing import derive_seed
 from assay_shared.validation import Model
 from assay_workers.defects.damage import damage
@@ -17,6 +16,6 @@ class Damage(Model):
     shuffle: bool
     seed: int
 
-    def damaged(self, sample: pl.DataFrame, store: ArtifactStore) -> pl.DataFrame:
-        test, kinds = store.get_table(self.test), self.defects.plugins(DEFECTS)
+    def damaged(self, sample: pl.DataFrame, test: pl.DataFrame) -> pl.DataFrame:
+        kinds = self.defects.plugins(DEFECTS)
         return damage(sample, test, kinds, derive_seed(self.seed, "defects"), shuffle=self.shuffle)

@@ -29,8 +29,8 @@ class GatherTexts(Work):
 
         store, texts = context.store, pl.Series("text", dtype=pl.String)
         for draw in self.draws:
-            damaged = draw.damaged(store.get_table(draw.sample), store)
-            texts = pl.concat([texts, damaged["text"], store.get_table(draw.test)["text"]]).unique()
+            sample, test = map(store.get_table, (draw.sample, draw.test))
+            texts = pl.concat([texts, draw.damaged(sample, test)["text"], test["text"]]).unique()
         shards = keyed(texts).sort("shard", "key").partition_by("shard")
         names = list(map(store.put_table, shards))
         return [
