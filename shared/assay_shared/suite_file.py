@@ -18,7 +18,11 @@ MAX_VALUES = 100_000
 MAX_DEPTH = 32
 
 # By name, so that a run loads only its own study.
-STUDIES = {"cleaning": "assay_shared.suite:Suite", "mcq": "assay_shared.mcq_suite:McqSuite"}
+STUDIES = {
+    "cleaning": "assay_shared.suite:Suite",
+    "fluency": "assay_shared.fluency.suite:FluencySuite",
+    "mcq": "assay_shared.mcq_suite:McqSuite",
+}
 
 
 class _Loader(yaml.SafeLoader):

@@ -21,6 +21,11 @@ def compare_runs(site: Site, a: str, b: str, terms: Terms) -> Compared:
     study = sides.a.run.study
     if study != sides.b.run.study:
         raise InputError(f"Run A is of the study {study}, and run B of {sides.b.run.study}.")
+    if study == "fluency":
+        raise InputError(
+            "Fluency runs are not compared. To compare evaluators on the same rows, list their "
+            "folders as `baselines` of one suite."
+        )
     comparer: Comparer = import_module(f"assay.comparing.{study}").COMPARER
 
     chosen = {}

@@ -48,7 +48,7 @@ def summary(
     site: OpenSite, suite: Words = "", dataset: Words = "", metric: Words = "", page: PageNumber = 1
 ) -> Page[RunScores]:
     """The mean score of every arm of each run that has ended, the newest first. The metrics are
-    accuracy and macro_f1, and score for mcq."""
+    accuracy and macro_f1; score for mcq; and those of the benchmark for fluency."""
     with site.ledger.transaction() as ledger:
         return reading.scores(ledger, suite, dataset, metric, page)
 

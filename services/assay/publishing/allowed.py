@@ -8,8 +8,7 @@ from assay.publishing.names import Names
 from assay.publishing.publication import Cell, Publication, Rows
 from assay_shared.errors import InputError
 from assay_shared.ledger.tables import Run
-from assay_shared.mcq_results import McqResults
-from assay_shared.results import Results
+from assay_shared.results import BaseResults
 
 MAX_METRICS = 20_000
 
@@ -23,6 +22,7 @@ class _Section(NamedTuple):
 
 _ARM = "dataset defects cleaner"
 _TEST = "delta ci_low ci_high p_value p_adjusted"
+_USAGE = "usage.tokens.input usage.tokens.output usage.cost_usd"
 _SECTIONS = {
     "cleaning": {
         "datasets": _Section("name", "train_rows test_rows"),
@@ -33,19 +33,28 @@ _SECTIONS = {
         "comparisons": _Section(f"{_ARM} baseline probe metric", f"seeds {_TEST} verdict"),
         "audits": _Section(f"{_ARM} name", "requested scored mean_score cost_usd"),
     },
+    "fluency": {
+        "workflows": _Section("name", "method assigned candidates"),
+        "checkpoints": _Section("evaluator step", "loss seconds"),
+        "figures": _Section(
+            "panel dataset figure.scorer figure.metric", "figure.value figure.ci_low figure.ci_high"
+        ),
+        "scoring": _Section("on scorer", "texts texts_per_second"),
+        "spending": _Section("purpose subject model", _USAGE),
+    },
     "mcq": {
         "datasets": _Section("name", "questions"),
         "scores": _Section("dataset model mode", "status scored unparsed score ci_low ci_high"),
         "comparisons": _Section(
             "dataset model mode baseline baseline_mode", f"pairs {_TEST} significant"
         ),
-        "spending": _Section("model mode", "usage.tokens.input usage.tokens.output usage.cost_usd"),
+        "spending": _Section("model mode", _USAGE),
     },
 }
 
 
 def publication(
-    run: Run, run_digest: str, results: Results | McqResults, names: Names, *, with_tables: bool
+    run: Run, run_digest: str, results: BaseResults, names: Names, *, with_tables: bool
 ) -> Publication:
     def cell(value: Cell) -> Cell:
         return names(value) if isinstance(value, str) else value
@@ -55,7 +64,10 @@ def publication(
     for section, allowed in _SECTIONS[run.study].items():
         ids, figures = allowed.ids.split(), allowed.figures.split()
         # W&B reads a dot as nesting.
-        columns = [field.removesuffix(".mean").replace(".", "_") for field in (*ids, *figures)]
+        columns = [
+            field.removeprefix("figure.").removesuffix(".mean").replace(".", "_")
+            for field in (*ids, *figures)
+        ]
         rows = [
             [cell(attrgetter(field)(one)) for field in (*ids, *figures)]
             for one in getattr(results, section)

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from assay_shared.hashing import digest
-from assay_shared.mcq_results import McqResults
 from assay_shared.mcq_suite import McqSuite
-from assay_shared.results import Results
+from assay_shared.results import BaseResults, Results
 from assay_shared.suite import Suite
 from assay_workers.data.catalog import CATALOG
 from assay_workers.registry import CLEANERS, DEFECTS, PROBES, SCORERS
@@ -18,7 +17,7 @@ _BUILT_IN = {name for one in _FAMILIES for name in (*one.built_in, *one.recipes)
 class Names:
     """Assay's own words pass, as do those that the user listed. Any other gets an alias."""
 
-    def __init__(self, results: Results | McqResults, listed: Iterable[str]) -> None:
+    def __init__(self, results: BaseResults, listed: Iterable[str]) -> None:
         schemas = [kind.model_json_schema() for kind in (Suite, McqSuite, type(results))]
         self._allowed = {*listed, *_BUILT_IN, *CATALOG, *_words(schemas), *_options(results), "*"}
         self.aliases: dict[str, str] = {}
@@ -38,7 +37,7 @@ def _words(schema: Any) -> Iterator[str]:
         yield from _words(part)
 
 
-def _options(results: Results | McqResults) -> Iterator[str]:
+def _options(results: BaseResults) -> Iterator[str]:
     """The keys of the built-in steps that ran, which were checked against their functions."""
     families = results.method.recipes.values() if isinstance(results, Results) else ()
     for step in (step for named in families for steps in named.values() for step in steps):

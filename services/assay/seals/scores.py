@@ -3,6 +3,7 @@
 from assay_shared.errors import InputError
 from assay_shared.records import Record
 from assay_shared.records.cleaning import FitRecord
+from assay_shared.records.fluency import BenchmarkRecord
 from assay_shared.records.mcq import AnswerRecord, Entry, QuestionsRecord
 from assay_workers.questions.question import MAX_OPTIONS
 
@@ -18,6 +19,10 @@ class Scores:
         match record:
             case FitRecord():
                 _require_fractions(record.accuracy, record.macro_f1)
+            case BenchmarkRecord():
+                _require_fractions(*(abs(figure.value) for figure in record.figures))
+                if record.figures and not 0 < record.rows < 2**31:
+                    raise InputError("It has figures for no rows, or for too many.")
             case QuestionsRecord():
                 if record.dataset in self._datasets or not 0 < record.questions < 2**31:
                     raise InputError("Its dataset is given twice, or has no or too many questions.")

@@ -79,6 +79,12 @@ class SweepFile:
             self._base_file: SuiteFile | None = None
             self.base = self._read_base(sweep.base)
             self.study = self.base.study
+            if self.study == "fluency":
+                raise SuiteError(
+                    "A fluency suite is not swept. List several `evaluators` or `datasets` in it, "
+                    "and it ranks them all on the development panel.",
+                    "base",
+                )
             if sweep.metric and self.study != "cleaning":
                 raise SuiteError("Only a cleaning suite has a choice of metrics.", "metric")
             self.metric: Metric = sweep.metric or (

@@ -11,7 +11,7 @@ from sqlmodel import col, select
 from assay_shared.ledger.ledger import Transaction
 from assay_shared.ledger.tables import Score, StoredRecord
 
-_TYPES = ("dataset", "fit", "questions", "answer")
+_TYPES = ("dataset", "fit", "questions", "answer", "benchmark")
 
 
 def index_run(ledger: Transaction, run_id: str) -> None:
@@ -29,7 +29,9 @@ def score_rows(connection: Connection, run_id: str) -> Iterator[dict[str, Any]]:
     values: dict[tuple[str, str, str], list[float]] = defaultdict(list)
     for body in connection.scalars(chosen):
         dataset = body["dataset"]
-        if body["record_type"] == "fit":
+        if body["record_type"] == "benchmark":
+            yield from _figures(body, run_id)
+        elif body["record_type"] == "fit":
             arm = f"{body['defects']}/{body['cleaner']} {body['probe']}".removeprefix("none/")
             for metric in ("accuracy", "macro_f1"):
                 values[dataset, arm, metric].append(body[metric])
@@ -49,4 +51,19 @@ def score_rows(connection: Connection, run_id: str) -> Iterator[dict[str, Any]]:
             "count": len(own),
             "unscored": facts.get("questions", len(own)) - len(own),
             "test_hash": facts.get("test", facts.get("table", "")).partition(".")[0],
+        }
+
+
+def _figures(benchmark: dict[str, Any], run_id: str) -> Iterator[dict[str, Any]]:
+    """A row without a score has counted against its scorer already."""
+    for figure in benchmark["figures"]:
+        yield {
+            "run_id": run_id,
+            "dataset": f"{benchmark['panel']}: {benchmark['dataset']}",
+            "arm": figure["scorer"],
+            "metric": figure["metric"],
+            "mean": figure["value"],
+            "count": benchmark["rows"],
+            "unscored": 0,
+            "test_hash": benchmark["hash"],
         }

@@ -64,7 +64,7 @@ def _read_file(data: bytes, ending: str, expected: Sequence[str]) -> pl.DataFram
 
 def _read_text(data: bytes, ending: str, expected: Sequence[str]) -> pl.DataFrame:
     try:
-        data = _as_utf8(data)
+        data = as_utf8(data)
         if _MARKUP_START.match(data):
             raise InputError("It is a web page or XML. Export or download the table itself.")
         if ending in (".json", *_JSON_LINES) or _JSON_START.match(data):
@@ -80,7 +80,7 @@ def _read_text(data: bytes, ending: str, expected: Sequence[str]) -> pl.DataFram
         ) from None
 
 
-def _as_utf8(data: bytes) -> bytes:
+def as_utf8(data: bytes) -> bytes:
     # The first byte that tells one encoding from another may be the last of the file.
     found = chardet.detect(data, max_bytes=len(data), encoding_era=chardet.EncodingEra.MODERN_WEB)
     if (encoding := found["encoding"]) is None:

@@ -1,0 +1,85 @@
+"""How the parts of a fluency suite refer to each other."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from assay_shared.choice import Choice
+from assay_shared.errors import SuiteError, suggest, under
+from assay_shared.fluency.suite import Evaluator, FluencySuite, NamedBuilding
+from assay_shared.fluency.workflows import ORIGINALS, Workflow, check_order
+from assay_workers.studies.fluency.plan import MAX_LAYERS
+
+
+def name_of(scorer: Choice) -> str:
+    return scorer.shown_as or scorer.name
+
+
+def check_names(suite: FluencySuite) -> None:
+    with under("workflows"):
+        check_order(suite.workflows)
+        layers = layers_made(suite.workflows)
+    _refuse_repeats("corpus", [one.name for one in suite.corpus or ()], "Rename one.")
+    _refuse_repeats("datasets", [one.name for one in suite.datasets], "Rename one.")
+    evaluators = [one.name for one in suite.evaluators]
+    _refuse_repeats("evaluators", evaluators, "Give each a `name`.")
+    scorers = list(map(name_of, suite.scorers))
+    _refuse_repeats("scorers", scorers, "Tell them apart with `as`.", evaluators)
+    # A baseline may also score the candidates, under the same name.
+    others = [name_of(one) for one in suite.scorers if one not in suite.baselines]
+    baselines = list(map(name_of, suite.baselines))
+    _refuse_repeats("baselines", baselines, "Tell them apart with `as`.", evaluators + others)
+
+    methods = [one.method for one in suite.workflows]
+    known: dict[str, tuple[str, Iterable[object]]] = {
+        "methods": ("method", methods),
+        "weights": ("method", methods),
+        "runs": ("workflow", layers),
+        "layers": ("layer", sorted(set().union(*layers.values()))),
+        "scores": ("scorer", scorers),
+    }
+    for place, dataset in enumerate(suite.datasets):
+        for key, (noun, names) in known.items():
+            with under("datasets", place, key):
+                for name in getattr(dataset, key) or ():
+                    _require(str(name), list(map(str, names)), f"The suite has no {noun}")
+
+
+def layers_made(workflows: Sequence[Workflow]) -> dict[str, set[int]]:
+    layers = {ORIGINALS: {0}}
+    for place, one in enumerate(workflows):
+        layers[one.name] = {layer + 1 for parent in one.parents for layer in layers[parent]}
+        if max(layers[one.name]) > MAX_LAYERS:
+            problem = f"That makes a layer past the limit of {MAX_LAYERS}. Edit an earlier one."
+            raise SuiteError(problem, place, "from")
+    del layers[ORIGINALS]
+    return layers
+
+
+def dataset_for(evaluator: Evaluator, datasets: Sequence[NamedBuilding]) -> str:
+    if evaluator.dataset:
+        with under("dataset"):
+            _require(evaluator.dataset, [one.name for one in datasets], "The suite has no dataset")
+    needs_pairs = evaluator.objective == "pairwise"
+    for one in datasets:
+        if evaluator.dataset in (None, one.name) and (one.pairs != "none") == needs_pairs:
+            if evaluator.target and evaluator.target not in one.scores:
+                advice = f"List it under `scorers`, and in the `scores` of {one.name!r}."
+                raise SuiteError(
+                    f"There are no scores from {evaluator.target!r}. {advice}", "target"
+                )
+            return one.name
+    example = "{name: pairs, pairs: original}" if needs_pairs else "{name: rows}"
+    raise SuiteError(
+        f"`objective: {evaluator.objective}` needs a dataset of "
+        f"{'pairs' if needs_pairs else 'rows'}, such as `datasets: [{example}]`."
+    )
+
+
+def _refuse_repeats(key: str, names: list[str], remedy: str, taken: Collection[str] = ()) -> None:
+    for place, name in enumerate(names):
+        if name in names[:place] or name in taken:
+            raise SuiteError(f"The name {name!r} is used twice. {remedy}", key, place)
+
+
+def _require(name: str, known: Collection[str], problem: str) -> None:
+    if name not in known:
+        raise SuiteError(f"{problem} {name!r}. {suggest(name, known) if known else ''}".strip())
