@@ -7,7 +7,8 @@ import regex
 Tokenize = Callable[[str], list[str]]
 
 _CASED_WORD = regex.compile(r"(?<![\w@/])[\p{Lu}\p{Ll}]{3,30}(?![\w@/])")
-_LONGEST_ACRONYM = 4
+_ARTICLE = regex.compile(r"(?r)\b[Tt]he\s(?:(?:\p{Lu}\w*|of|for|and)\s)*")
+_LONGEST_ACRONYM, _LONG_TOKEN, _REACH = 4, 3, 80
 
 
 def conventional_case(text: str, tokenize: Tokenize) -> str:
@@ -30,10 +31,15 @@ def conventional_case(text: str, tokenize: Tokenize) -> str:
 
 
 def is_institution(text: str, start: int, end: int, tokenize: Tokenize) -> bool:
-    """Whether an organisation is `the` and ordinary words, like the Supreme Court: no one's own."""
-    name = text[max(start - 4, 0) : end].lower()
-    words = regex.findall(r"\w+", name)
-    return name.startswith("the") and all(_cost(word, tokenize) == 1 for word in words)
+    """Whether an organisation is `the` and ordinary words, like the Supreme Court: no one's own.
+
+    A word is ordinary if the vocabulary spells it in lower case in one token, or in long ones.
+    """
+    words = regex.findall(r"\w+", text[start:end].lower())
+    has_article = words[:1] == ["the"] or _ARTICLE.match(text, max(start - _REACH, 0), start)
+    return bool(has_article) and all(
+        _cost(word, tokenize) <= max(len(word) // _LONG_TOKEN, 1) for word in words
+    )
 
 
 def _cost(word: str, tokenize: Tokenize) -> int:

@@ -9,7 +9,6 @@ from assay_workers.privacy.mentions import forms, mentions, spell
 from assay_workers.privacy.patterns import find_patterns
 from assay_workers.privacy.spans import SPANS, Span, by_row, resolve, to_table
 
-DEFAULT_THRESHOLD = 0.5
 ON_REQUEST = ("institution", "misc")
 """The labels that are left in a text unless `entities` names them."""
 

@@ -15,9 +15,7 @@ from assay_workers.privacy.tags import Tags
 if TYPE_CHECKING:
     from assay_workers.models.inference import Model
 
-DEFAULT_MODEL = "dslim/bert-base-NER"
-
-# Taggers are trained on sentences, and miss more in long windows.
+# Taggers are trained on sentences, and attention costs more in long windows.
 _WINDOW_TOKENS = 128
 _TEXTS_AT_ONCE = 2048
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from assay_workers.privacy.measures import replaced_by_row, still_present
 from assay_workers.privacy.mentions import WORD, fold, is_title
-from assay_workers.privacy.replacement import splice
+from assay_workers.privacy.replacement import annotation, splice
 from assay_workers.privacy.spans import Span
 
 Place = tuple[int, int]
@@ -58,14 +58,8 @@ def _leaks(
     words = [_telling_words(text, *place) for place in gold]
     given = [replacement for replacement in new if replacement is not None]
     if len(given) == len(new) and output == splice(text, spans, given):
-        removed = _covered(
-            text,
-            [
-                (span.start, span.end)
-                for span, replacement in zip(spans, given, strict=True)
-                if text[span.start : span.end] not in replacement
-            ],
-        )
+        gone = [(s.start, s.end) for s, to in zip(spans, given, strict=True) if _hides(text, s, to)]
+        removed = _covered(text, gone)
         left = [any(not removed[start:end].all() for start, end in some) for some in words]
     else:
         # Free text has no places. A word is left if the rest of the original cannot explain it.
@@ -75,6 +69,11 @@ def _leaks(
         left = [any(fold(text[start:end]) in extra for start, end in some) for some in words]
     whole = still_present(output, [(text[start:end], "") for start, end in gold])
     return sum(map(max, left, whole))
+
+
+def _hides(text: str, span: Span, replacement: str) -> bool:
+    value = text[span.start : span.end]
+    return replacement not in (value, annotation(value, span.label))
 
 
 def _telling_words(text: str, start: int, end: int) -> list[Place]:

@@ -10,20 +10,18 @@ from assay_workers.privacy.spans import Span
 
 _REACH = 60
 _BEFORE_NAME = regex.compile(rf"(?r)\b(?:(?i:{TITLES})\.? )?(?:{INITIAL} ?)*")
-_AFTER_NAME = regex.compile(
-    rf"(?:['\u2019-]{NAME})?(?:(?:(?<=\b\p{{Lu}})\. ?| )(?:{INITIAL} ?)*{PARTICLE}{NAME}){{0,3}}"
-)
+_AFTER_NAME = regex.compile(rf"(?:(?:['\u2019-]|(?<=\b\p{{Lu}})\. ?(?:{INITIAL} ?)*){NAME})?")
 _NUMBER = regex.compile(r"(?<![\w.$€£/:-]|\d,)\d{1,6}(?:-\d{1,4}|[A-Z])?(?![\w%/:]|[.,-]\d)")
 _WITHIN_ADDRESS = regex.compile(rf"[\s,.]*+(?:{PARTICLE}(?:{NAME}|\w{{1,3}}\.)[\s,]++){{0,3}}")
 _PARTS = ("address", "postcode", "location")
 
 
 def whole_names(text: str, spans: list[Span]) -> Iterator[Span]:
-    """Each person with the title and initials before, and the capitalised words after."""
+    """Each person with the title and initials before, and the rest of a name that was cut short."""
     for span in spans:
         if span.label == "person":
             before = _BEFORE_NAME.match(text, max(span.start - _REACH, 0), span.start)
-            after = _AFTER_NAME.match(text, span.end, span.end + 2 * _REACH)
+            after = _AFTER_NAME.match(text, span.end, span.end + _REACH)
             start = before.start() if before else span.start
             yield span._replace(start=start, end=after.end() if after else span.end)
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from assay_shared.hashing import digest
 from assay_workers.privacy.mentions import fold, forms, mentions, spell
-from assay_workers.privacy.replacement import tag
+from assay_workers.privacy.replacement import annotation, tag
 from assay_workers.privacy.spans import Span, by_row
 
 _ROWS = pl.Schema(
@@ -67,7 +67,7 @@ def _measure(
     stand_ins = {
         (fold(value), new)
         for (value, label), new in released
-        if new not in (None, tag(label), tag(label, f": {value}"))
+        if new not in (None, tag(label), annotation(value, label))
     }
     return {
         "withheld": output is None,

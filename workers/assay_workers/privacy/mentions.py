@@ -2,7 +2,8 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from itertools import accumulate, compress, count, repeat
 from typing import NamedTuple
 
 import regex
@@ -14,6 +15,7 @@ WORD = regex.compile(rf"{LETTER}+|[{UNSPACED}\p{{So}}]\p{{M}}*", regex.VERSION1)
 TITLES = "Mr|Mrs|Ms|Mx|Miss|Dr|Prof|Professor|Sir|Dame|Rev|Mme|Mlle|Herr|Frau|Sra|Señor|Señora"
 
 _TITLES = frozenset(TITLES.casefold().split("|"))
+_AROUND_WORDS = regex.compile(f"({WORD.pattern})", regex.VERSION1)
 _MOST_WORDS = 32
 
 
@@ -47,7 +49,7 @@ def spell(value: str) -> Spelling:
     """A long value is known by its first words, which keeps a search for it linear."""
     words = WORD.findall(value)[:_MOST_WORDS]
     capitalised = len(words) == 1 and words[0].isalpha() and words[0][0].isupper()
-    return Spelling(tuple(map(fold, words)), capitalised)
+    return Spelling(_folded(words), capitalised)
 
 
 def mentions(text: str, wanted: Collection[Spelling]) -> Iterator[tuple[int, int, Spelling]]:
@@ -56,11 +58,18 @@ def mentions(text: str, wanted: Collection[Spelling]) -> Iterator[tuple[int, int
     for spelling in wanted:
         if spelling.words:
             lengths[spelling.words[0]].add(len(spelling.words))
-    written = list(WORD.finditer(text))
-    words = tuple(fold(word[0]) for word in written)
-    for place, first in enumerate(words):
-        for length in lengths.get(first, ()):
+    pieces = _AROUND_WORDS.split(text)
+    written, edges = pieces[1::2], list(accumulate(map(len, pieces)))
+    words = _folded(written)
+    for place in compress(count(), map(lengths.__contains__, words)):
+        for length in lengths[words[place]]:
             run = words[place : place + length]
-            for needs_capital in (False,) if written[place][0].islower() else (False, True):
-                if (spelling := Spelling(run, needs_capital)) in wanted:
-                    yield written[place].start(), written[place + len(run) - 1].end(), spelling
+            for needs_capital in (False,) if written[place].islower() else (False, True):
+                if (run, needs_capital) in wanted:
+                    end = edges[2 * (place + len(run)) - 1]
+                    yield edges[2 * place], end, Spelling(run, needs_capital)
+
+
+def _folded(words: Iterable[str]) -> tuple[str, ...]:
+    """As `fold` does it, without a Python call for each word."""
+    return tuple(map(str.casefold, map(unicodedata.normalize, repeat("NFKC"), words)))

@@ -8,6 +8,7 @@ import polars as pl
 import regex
 
 from assay_shared.errors import InputError
+from assay_shared.hashing import digest
 from assay_workers.privacy.mentions import fold
 from assay_workers.privacy.spans import SPANS, Span, by_row, resolve, to_table
 from assay_workers.privacy.substitutes import substitutes
@@ -28,12 +29,13 @@ def replace(
 ) -> tuple[pl.Series, pl.DataFrame]:
     """The new texts, and the spans as replaced: resolved, whole graphemes, with a `replacement`.
 
-    `hash` needs the secret. `substitute` draws from the seed and from the secret, if there is one.
+    `hash` takes the secret and the digest's length, and `substitute` the seed.
     """
     if strategy == "hash" and not secret:
         raise InputError("`hash` needs a secret: without one, a guessed value can be confirmed.")
     whole = (span for row, found in by_row(spans) for span in _whole_graphemes(texts[row], found))
     spans = resolve(to_table(whole))
+    key = (secret or "").encode()
     outputs, replacements = texts.to_list(), []
     for row, found in by_row(spans):
         text = outputs[row]
@@ -42,13 +44,13 @@ def replace(
             case "redact":
                 new = [tag(label) for _, label in values]
             case "annotate":
-                new = [tag(label, f": {value}") for value, label in values]
+                new = [annotation(value, label) for value, label in values]
             case "hash":
-                new = [tag(label, f"_{_hash(v, secret)[:digest_length]}") for v, label in values]
+                new = [tag(label, f"_{_hash(v, key)[:digest_length]}") for v, label in values]
             case "substitute":
                 # Drawn without the values, or a guess at them could be confirmed by drawing again.
                 blanked = splice(text, found, (tag(label) for _, label in values))
-                new = substitutes(values, _hash(f"{seed} {blanked}", secret))
+                new = substitutes(values, digest(seed, blanked))
         outputs[row] = splice(text, found, new)
         replacements += new
     replaced = spans.select(*SPANS, replacement=pl.Series(replacements, dtype=pl.String))
@@ -57,6 +59,10 @@ def replace(
 
 def tag(label: str, detail: str = "") -> str:
     return f"[{label.upper()}{detail}]"
+
+
+def annotation(value: str, label: str) -> str:
+    return tag(label, f": {value}")
 
 
 def splice(text: str, spans: Sequence[Span], replacements: Iterable[str]) -> str:
@@ -68,8 +74,8 @@ def splice(text: str, spans: Sequence[Span], replacements: Iterable[str]) -> str
     return "".join(pieces) + text[end:]
 
 
-def _hash(value: str, secret: str | None) -> str:
-    return hmac.digest((secret or "").encode(), fold(value).encode(), "sha256").hex()
+def _hash(value: str, key: bytes) -> str:
+    return hmac.digest(key, fold(value).encode(), "sha256").hex()
 
 
 def _whole_graphemes(text: str, spans: list[Span]) -> list[Span]:

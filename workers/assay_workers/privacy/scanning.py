@@ -10,12 +10,14 @@ def scan(texts: pl.Series, value: str, before: str = "", after: str = "") -> pl.
 
     `\b` and `\d` are ASCII's: a number in Chinese text has boundaries, and the search stays fast.
     """
-    pattern = f"(?P<before>{before})(?P<value>{value})(?P<after>{after})"
+    pattern, parts = value, ["", "${0}", ""]
+    if before or after:  # Groups need a slower engine.
+        pattern = f"(?P<before>{before})(?P<value>{value})(?P<after>{after})"
+        parts = ["${before}", "${value}", "${after}"]
     pattern = pattern.replace(r"\b", r"(?-u:\b)").replace(r"\d", "[0-9]")
     # polars gives the place of a text's first match only, so matches are cut out and measured.
-    marked = texts.str.replace_all(_MARK, " ", literal=True).str.replace_all(
-        pattern, _MARK.join(["${before}", "${value}", "${after}"])
-    )
+    unmarked = texts.str.replace_all(_MARK, " ", literal=True)
+    marked = unmarked.str.replace_all(pattern, _MARK.join(parts))
     piece = pl.col("value")
     length = piece.str.len_chars().cast(pl.Int64)
     return (

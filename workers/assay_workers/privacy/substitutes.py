@@ -63,8 +63,8 @@ class _Row:
                 new.append(word)
                 continue
             if (key := fold(word)) not in self.by_name:
-                is_last = place == len(words) - 1
-                self.by_name[key] = self._fresh(partial(_draw_name, self.fake, word, is_last))
+                is_surname = 0 < place == len(words) - 1
+                self.by_name[key] = self._fresh(partial(_draw_name, self.fake, word, is_surname))
             new.append(self.by_name[key])
         name = " ".join(new)
         return name if name and not self._holds_original(name) else self._fresh(self.fake.name)
@@ -76,7 +76,7 @@ class _Row:
             if self.taken.isdisjoint(words) and not self._holds_original(new):
                 self.taken.add(fold(new))
                 return new
-        return _NONE_LEFT
+        return "" if self._holds_original(_NONE_LEFT) else _NONE_LEFT
 
     def _holds_original(self, new: str) -> bool:
         new = fold(new)
@@ -100,6 +100,8 @@ def _draw(fake: Any, value: str, label: str) -> str:
             return regex.sub(r"\d+(?:st|nd|rd|th)?|\p{L}{3,}", partial(_date_part, rng), value)
         case "age":
             return str(rng.randint(18, 90))
+        case "phone":  # North America keeps these for fiction.
+            return f"{'+1 ' * ('+' in value)}{rng.randint(201, 989)}-555-01{rng.randint(0, 99):02}"
         case "url":
             return f"https://{fake.safe_domain_name()}/{fake.slug()}"
         case _ if label in _FAKES:
@@ -107,23 +109,26 @@ def _draw(fake: Any, value: str, label: str) -> str:
     return regex.sub(r"[^\s\p{P}+]", partial(_like, rng), value)
 
 
-def _draw_name(fake: Any, word: str, is_last: bool) -> str:
+def _draw_name(fake: Any, word: str, is_surname: bool) -> str:
     if len(word) == 1 and word.isupper():
         return f"{fake.random_uppercase_letter()}."
+    if is_surname:
+        return str(fake.last_name())
     known = fake.provider("faker.providers.person")
     for names in (known.first_names_female, known.first_names_male):
         if word.capitalize() in names:
             return str(fake.random_element(names))
-    return str(fake.last_name() if is_last else fake.first_name())
+    return str(fake.first_name())
 
 
 def _date_part(rng: random.Random, part: regex.Match[str]) -> str:
-    """A number under 13 is a valid day, month, hour and minute."""
     if part[0].isalpha():
         return part[0] if part[0] == "and" else rng.choice(MONTHS)
     if len(part[0]) == 4 and part[0].isdigit():
         return str(rng.randint(1950, 2025))
-    return f"{rng.randint(1, 12):0{1 if regex.search('[A-Za-z]{3}', part.string) else 2}}"
+    # Valid as a day, a month, an hour or a minute.
+    number = str(rng.randint(1, 12))
+    return number if regex.search(r"\p{L}{3}", part.string) else number.zfill(2)
 
 
 def _like(rng: random.Random, character: regex.Match[str]) -> str:

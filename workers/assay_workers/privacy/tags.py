@@ -12,7 +12,7 @@ from assay_shared.arrays import Floats, Ints
 from assay_shared.errors import InputError, listed
 from assay_workers.privacy.mentions import WORD
 
-LEAST_SCORE = 0.01
+LEAST_SCORE = 0.05
 """Every word has some chance of being an entity. Below this it is no candidate."""
 
 _SYNONYMS = {
@@ -60,9 +60,9 @@ class Tags:
     def entities(
         self, text: str, offsets: Ints, chances: Floats
     ) -> Iterator[tuple[int, int, str, float]]:
-        """The start, end, label and score of each run of words that the model tags alike.
+        """The start, end, label and score of each run of words that the model takes for one.
 
-        Doubtful words are runs of their own, so that a threshold decides on them separately.
+        A run is as sure as its surest word, since half of a name gives the rest away.
         """
         if not len(offsets):
             return
@@ -71,12 +71,12 @@ class Tags:
         firsts = np.searchsorted(offsets[:, 1], [piece.start() for piece in pieces], "right")
         chances = chances[np.minimum(firsts, len(offsets) - 1)]
         by_label = chances @ self.membership
-        scores, labels = by_label.sum(1).clip(max=1), by_label.argmax(1)
-        kinds = np.digitize(scores, [LEAST_SCORE, 0.1, 0.5])
-        begins = (np.diff(kinds, prepend=-1) != 0) | (np.diff(labels, prepend=-1) != 0)
-        begins |= chances @ self.opens > 0
-        tagged = np.flatnonzero(kinds)
-        for run in np.split(tagged, np.flatnonzero(begins[tagged])):
+        scores, opening = by_label.sum(1).clip(max=1), chances @ self.opens
+        tagged = np.flatnonzero(scores >= LEAST_SCORE)
+        relabelled = np.diff(by_label[tagged].argmax(1), prepend=-1) != 0
+        begins = np.where(opening[tagged] == 0, relabelled, opening[tagged] > 0)
+        for run in np.split(tagged, np.flatnonzero(begins | (np.diff(tagged, prepend=-2) > 1))):
             if words := [place for place in run if pieces[place][1]]:
                 start, end = pieces[words[0]].start(), pieces[words[-1]].end()
-                yield start, end, self.labels[labels[words[0]]], float(scores[words].max())
+                label = self.labels[by_label[words].sum(0).argmax()]
+                yield start, end, label, float(scores[words].max())

@@ -8,15 +8,42 @@ from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
 
-# The most populous numbering plans, by whether a national number is written with a leading zero.
-_PLANS_WITH_ZERO = (44, 49, 33, 91, 81, 61, 31, 86, 62, 92, 234, 90, 82, 27)
-_PLANS_WITHOUT = (1, 86, 91, 55, 34, 39, 52, 48)
+NATIONAL_IDS = {
+    r"\d{3}-\d\d-\d{4}|\d{3} \d\d \d{4}": ("us.ssn", "us.itin"),
+    r"\d{3}[ -]\d{3}[ -]\d{3}": ("ca.sin",),
+    r"[XYZ\d]-?\d{7}-?[A-Z]": ("es.dni", "es.nie"),
+    r"[A-Z]{6}\d\d[A-Z]\d\d[A-Z]\d{3}[A-Z]": ("it.codicefiscale",),
+    r"[12] ?\d\d ?\d\d ?\d[\dAB] ?\d{3} ?\d{3} ?\d\d": ("fr.nir",),
+    r"\d{3}\.\d{3}\.\d{3}-\d\d": ("br.cpf",),
+    r"\d{11}|\d\d \d{3} \d{3} \d{3}": ("de.idnr", "pl.pesel", "no.fodselsnummer", "br.cpf"),
+    r"\d{4} ?\d{4} ?\d{4}": ("in_.aadhaar",),
+    r"[A-Z]{5}\d{4}[A-Z]": ("in_.pan",),
+    r"\d{17}[\dX]": ("cn.ric",),
+    r"(?:\d\d)?\d{6}[-+A]\d{3}[\dA-Y]": ("se.personnummer", "fi.hetu"),
+    r"\d{6}-\d{7}": ("kr.rrn",),
+    r"[A-Z]{4}\d{6}[A-Z]{6}[A-Z\d]\d": ("mx.curp",),
+    r"756\.\d{4}\.\d{4}\.\d\d": ("ch.ssn",),
+    r"[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]": (),  # The UK's has no check digit.
+}
+"""Each shape, and the modules of stdnum that know a number of that shape."""
+
+# Populous numbering plans, by whether a national number is written with a leading zero.
+_WITH_ZERO = ("GB", "DE", "FR", "IN", "JP", "AU", "NL", "CN", "ID", "PK", "NG", "TR", "KR", "ZA")
+_WITHOUT_ZERO = ("US", "CA", "CN", "IN", "BR", "ES", "IT", "MX", "PL")
 _LONGEST_KEY = 256
 _MIXED = re.compile(r"(?:[A-Za-z]+[0-9]+){3}")
 
 
-def by_stdnum(*modules: str) -> Callable[[str], bool]:
-    return lambda value: any(_stdnum(module).is_valid(value) for module in modules)
+def is_national_id(value: str) -> bool:
+    return any(
+        not modules or any(_stdnum(module).is_valid(value) for module in modules)
+        for shape, modules in NATIONAL_IDS.items()
+        if re.fullmatch(shape, value)
+    )
+
+
+def is_iban(value: str) -> bool:
+    return bool(_stdnum("iban").is_valid(value, check_country=False))
 
 
 def is_card(value: str) -> bool:
@@ -33,7 +60,7 @@ def is_email(value: str) -> bool:
 
 def is_url(value: str) -> bool:
     try:
-        return bool(urlsplit(value).hostname)
+        return bool(urlsplit(value if "://" in value else f"//{value}").netloc)
     except ValueError:
         return False
 
@@ -58,23 +85,21 @@ def is_international_phone(value: str) -> bool:
 
 
 def is_national_phone(value: str) -> bool:
-    from phonenumbers import PhoneNumber, is_valid_number
-
     digits = _digits(value)
-    plans = _PLANS_WITH_ZERO if digits.startswith("0") else _PLANS_WITHOUT
     # Fewer digits in a row are valid somewhere, whatever they are.
     fewest = 10 if value.isdigit() else 9
-    return fewest <= len(digits) <= 12 and any(
-        is_valid_number(PhoneNumber(plan, int(digits))) for plan in plans
-    )
+    if re.match(r"[$€£]|\d\.", value) or not fewest <= len(digits) <= 12:
+        return False
+    plans = _numbers_of(_WITH_ZERO if digits.startswith("0") else _WITHOUT_ZERO)
+    return bool(plans.fullmatch(digits.removeprefix("0")))
 
 
-def has_digits(fewest: int, most: int) -> Callable[[str], bool]:
+def has_digits(fewest: int, most: float) -> Callable[[str], bool]:
     return lambda value: fewest <= len(_digits(value)) <= most
 
 
 def is_key(value: str) -> bool:
-    """A vendor's format, or too random for words. No plug-in's `verify` is called: it goes online."""
+    """A vendor's format, or too random for words. `verify` goes online, so it is not called."""
     vendors, entropy = _secret_detectors()
     start = value[:_LONGEST_KEY]  # Some of the vendors' patterns are quadratic.
     return (
@@ -93,6 +118,16 @@ def _digits(value: str) -> str:
 @cache
 def _stdnum(module: str) -> Any:
     return import_module(f"stdnum.{module}")
+
+
+@cache
+def _numbers_of(regions: tuple[str, ...]) -> re.Pattern[str]:
+    """The library's patterns as one, since asking it region by region is many times slower."""
+    from phonenumbers import PhoneMetadata
+
+    plans: list[Any] = list(map(PhoneMetadata.metadata_for_region, regions))
+    kinds = (kind for plan in plans for kind in (plan.fixed_line, plan.mobile, plan.toll_free))
+    return re.compile("|".join(kind.national_number_pattern for kind in kinds))
 
 
 @lru_cache(4096)
