@@ -218,6 +218,8 @@ def test_a_dataset_without_labels_gets_no_probe_and_says_when_misses_are_unseen(
     assert (sighted.gold.gold, sighted.leak_rate, sighted.exact.precision) == (2 * 10, 0, None)
     for name in ("report.html", "REPORT.md"):
         assert "missed there is unseen" in (tmp_path / "out" / name).read_text()
+    with pytest.raises(assay.InputError, match="label_flips needs labels"):
+        submit(tmp_path, defects="label_flips", cleaners=[step()])
     seal = seal_run("last")
     monkeypatch.setenv("ASSAY_HOME", str(tmp_path / "elsewhere"))
     import_seal(seal)

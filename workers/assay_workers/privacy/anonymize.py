@@ -64,7 +64,9 @@ PLAIN = Tools()
 def anonymize(
     texts: pl.Series, options: Anonymizer, tools: Tools = PLAIN, seed: int = 0
 ) -> Anonymized:
-    secret = read_secret(options.secret_env) if isinstance(options, Hash) else None
+    secret = (
+        read_secret(options.secret_env).get_secret_value() if isinstance(options, Hash) else None
+    )
     texts, labels, spent = texts.fill_null(""), wanted_labels(options), []
     withheld = pl.Series("withheld", dtype=pl.String).clear(len(texts))
     candidates = _candidates(texts, options, tools)
@@ -96,7 +98,7 @@ def anonymize(
             texts,
             spans,
             options.strategy,  # type: ignore[arg-type]
-            secret=secret and secret.get_secret_value(),
+            secret=secret,
             seed=seed,
             **options.model_dump(include={"digest_length"}),
         )

@@ -50,7 +50,7 @@ def leaks(results: Results) -> Table:
         {
             **arm_cells(one),
             "threshold": f"{one.threshold:g}" if one.model else "no model",
-            "gold spans": _mean(one, one.gold and one.gold.gold),
+            "gold spans": _mean(one, one.gold.gold if one.gold else None),
             "leak rate": percent(one.leak_rate),
             **{f"accuracy, {probe}": _cost(own.get(probe)) for probe in probes},
         }

@@ -114,7 +114,7 @@ def provenance(results: Results) -> Table:
             for name, steps in recipes.items()
             if steps
         ]
-    seeds = dict.fromkeys(seed for arm in (*results.arms, *results.privacy) for seed in arm.seeds)
+    seeds = dict.fromkeys(seed for arm in results.arms or results.privacy for seed in arm.seeds)
     rows.append(["seeds", ", ".join(map(str, seeds))])
     return provenance_table(results, results.method.versions, *rows)
 

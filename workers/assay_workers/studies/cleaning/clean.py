@@ -57,8 +57,8 @@ class Clean(CleanerWork, Damage):
         truth = sample.select(
             pl.col("text", "label").gather(damaged["origin"]), added=damaged["added"]
         )
-        offered = {"truth": truth, "other_kept": self.other_kept}
-        offered |= self.judging(context, about, judged)
+        offered = self.judging(context, about, judged)
+        offered |= {"truth": truth, "other_kept": self.other_kept}
         exposure = None
         if self.anonymizer and self.cleaner.anonymizer:
             from assay_workers.studies.cleaning.exposure import Exposure

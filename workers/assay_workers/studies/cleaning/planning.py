@@ -48,10 +48,11 @@ def make_plan(
                 datasets[dataset.name] = plan_dataset(
                     dataset, suite, sorted(seeds), read, store, is_private=is_private
                 )
-    # An audit scores how well a text fits its label.
-    labelled = [audit for audit in audits if datasets[audit.draw.dataset].has_labels]
+    unlabelled = {name for name, dataset in datasets.items() if not dataset.has_labels}
+    _refuse_label_defects(grid.defects, [one.arm for one in arms if one.arm.dataset in unlabelled])
+    labelled = [audit for audit in audits if audit.draw.dataset not in unlabelled]
     if audits and not labelled:
-        raise SuiteError("An audit needs a dataset with labels.", "audits")
+        raise SuiteError("An audit scores labels, and no dataset has any.", "audits")
     return Plan(
         datasets=datasets,
         defects=grid.defects.recipes,
@@ -166,6 +167,14 @@ def _check_names(suite: Suite, grid: _Grid, arms: list[PlannedArm]) -> None:
             _require(suite.gate.cleaner, run[1:], "cleaner", ("gate", "cleaner"))
         if suite.gate.probe:
             _require(suite.gate.probe, grid.probes.recipes, "probe", ("gate", "probe"))
+
+
+def _refuse_label_defects(defects: Choices, unlabelled: list[Arm]) -> None:
+    for arm in unlabelled:
+        for step in defects.recipes[arm.defects].steps:
+            if step.name in ("conflicts", "label_flips"):
+                problem = f"{step.name} needs labels, and {arm.dataset} has none. Use a `matrix`."
+                raise SuiteError(problem, *defects.places[arm.defects])
 
 
 def _require(name: str, known: Collection[str], noun: str, place: Place) -> None:
