@@ -42,7 +42,7 @@ def damage(
             current.select("row", "text", "label"), rng=rng, test=test.select("text", "label")
         )
         damaged = _checked(result, current.drop("^gold$"), kind.name)
-        if "gold" in current or "gold" in result:
+        if "gold" in current or ("gold" in result and len(result)):
             current = current.with_columns(gold=_gold(current))
             inherited, own = current["gold"].gather(damaged["row"]), _gold(result)
             damaged = damaged.with_columns(
