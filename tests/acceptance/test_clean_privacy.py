@@ -129,10 +129,11 @@ HIDING = pl.DataFrame(
         "agent": pl.Series([NAME, NAME], dtype=pl.Categorical),
         "photo": [NAME.encode(), None],
         f"Seen by {OTHER}": [True, False],
+        "state": pl.Series(["open", "shut"], dtype=pl.Categorical),  # It shares agent's categories.
         "score": [0.4012888888881881, 1.0],
     }
 )
-HIDERS = [*HIDING.columns[1:-2], "column_10"]
+HIDERS = [*HIDING.columns[1:-3], "column_10"]
 
 
 def test_the_stop_names_every_place_where_a_value_hides():
@@ -165,6 +166,12 @@ def test_kept_columns_are_untouched_and_stay_out_of_the_changes():
     assert not MARKED.search(cleaned.changes.write_csv() + repr(cleaned))
 
 
+@pytest.mark.parametrize("values", [["4 012 020 7946 0958 881 881", "17"], ["k-1", "k-2"]])
+def test_numbers_and_codes_go_whole_whatever_is_found_in_them(values):
+    cleaned = redact(pl.DataFrame({"text": "hi", "a": values}), redact="a")
+    assert cleaned.rows["a"].str.contains(r"^\[[A-Z_]+\]$").all()
+
+
 def test_a_column_of_prose_is_redacted_in_place():
     notes = [EMAIL, f"we rang {NAME} twice today", "nothing has happened so far", "ok"]
     cleaned = redact(pl.DataFrame({"text": "hi", "notes": notes}), redact="notes")
@@ -183,6 +190,14 @@ def test_a_row_is_consistent_across_its_columns(cleaner, monkeypatch):
     assert not MARKED.search(a + b + c)
 
 
+def test_a_cell_has_one_hash_whatever_is_beside_it(monkeypatch):
+    monkeypatch.setenv("ASSAY_HASH_SECRET", "s" * 16)
+    given = pl.DataFrame({"text": [NAME, "hello"], "first": "Quilla", "last": "Zorbek"})
+    rows = redact(given, cleaner="hash", redact=["first", "last"]).rows.drop("text").rows()
+    assert rows[0] == rows[1]
+    assert rows[0][0] != rows[0][1]
+
+
 def test_annotate_marks_the_text_and_redacts_what_it_is_told_to():
     cleaned = redact(TICKETS, cleaner="annotate", redact="customer")
     assert cleaned.rows.row(0)[1:3] == ("[PERSON]", f"I am [PERSON: {NAME}], at [EMAIL: {EMAIL}]")
@@ -195,6 +210,25 @@ def test_one_name_in_the_last_row_is_found_and_no_value_is_read_twice(read, monk
     given = pl.DataFrame({"text": "hi", "a": [*words, *words, NAME], "b": [*words, *words, "x"]})
     assert "'a': person in 1 cell\nSay" in stop(given)
     assert sorted(read) == sorted([*words, NAME])
+
+
+@pytest.mark.parametrize(
+    ("words", "label", "score", "stops"),
+    [
+        (["Ham", "spam"], "organization", 1, False),
+        (["Ham", "spam"], "person", 0.9, False),
+        (["Ham", "spam"], "person", 1, True),
+        (["Ham", "Bath", "none"], "location", 0.6, True),
+    ],
+)
+def test_a_lone_word_counts_if_it_is_sure_or_usual(words, label, score, stops, monkeypatch):
+    def find_entities(texts, *_):
+        titles = [row for row, text in enumerate(texts) if text.istitle()]
+        return to_table(Span(row, 0, 3, label, score, "model") for row in titles)
+
+    monkeypatch.setattr(finder, "find_entities", find_entities)
+    given = pl.DataFrame({"text": "hi", "a": words})
+    assert label in stop(given) if stops else redact(given).rows.equals(given)
 
 
 def test_the_stop_comes_before_the_rest_is_read(read):
@@ -210,7 +244,7 @@ def test_progress_is_told():
 
 
 @settings(max_examples=10)
-@given(st.lists(st.text("ab |\n😀\u0301", max_size=6), min_size=4, max_size=4))
+@given(st.lists(st.text("ab ¦\n😀\u0301", max_size=6), min_size=4, max_size=4))
 def test_only_the_values_change_in_each_cell(parts):
     a, b, c, d = parts
     frame = pl.DataFrame({"x": [f"{a} {EMAIL} {b}"], "y": [c], "z": [f"{d} {EMAIL}"]})
@@ -235,6 +269,12 @@ def test_a_withheld_row_is_left_out_and_no_reply_is_stored(tmp_path, monkeypatch
     assert "1 dropped (withheld refused)" in cleaned.summary()
     assert marked_files(tmp_path, os.environ["ASSAY_HOME"]) == []
     assert files_here() == ["out.changes.csv", "out.csv"]
+
+
+def test_an_arrow_file_has_no_trace_of_rows_that_were_left_out():
+    given = pl.DataFrame({"text": "hi", "a": ["a note of some length", f"a note on {NAME}"]})
+    redact(given.with_columns(b=pl.concat_list("a")).head(1), "out.arrow")
+    assert marked_files(".") == []
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from assay_workers.data.cells import cells_of
 SAMPLE = 500
 """So many of a column's values tell what it holds."""
 _VALUES_FOR_PATTERNS = 10_000
+_SURE = 0.98
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def require_clean(
         if number and (len(hits) or any(said.values())):
             is_partial = True
             break
-        hits = pl.concat([hits, _hits(cells, finder.by_model(cells))])
+        hits = pl.concat([hits, _hits(cells, _credible(finder.by_model(cells), cells))])
 
     counts = hits.unique().group_by("column", "label").agg(pl.col("cells").sum())
     for name, label, times in counts.sort(-pl.col("cells").cast(pl.Int64), "label").iter_rows():
@@ -86,6 +87,18 @@ def _in_rounds(values: pl.DataFrame, size: int, on_progress: OnProgress) -> Iter
         on_progress(Progress("scanning", done, len(values)))
         yield cells
         done += len(cells)
+
+
+def _credible(spans: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
+    """Without a context, a model takes many a class, such as `ham` or `Billing`, for an entity.
+
+    So a lone word counts only as a sure name of a person, or if most of its field's values count.
+    """
+    is_hit = pl.int_range(pl.len()).is_in(spans["row"].implode())
+    is_usual = pl.col("is_hit").mean().over("column", "field") > 0.5
+    counts = cells.with_columns(is_hit=is_hit).select(is_usual | pl.col("text").str.contains(r"\s"))
+    is_sure = (pl.col("label") == "person") & (pl.col("score") >= _SURE)
+    return spans.filter(is_sure | counts.to_series().gather(spans["row"]))
 
 
 def _hits(cells: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:

@@ -12,8 +12,8 @@ from assay_workers.privacy.replacement import splice, tag
 from assay_workers.privacy.rewriting import rewrite_texts
 from assay_workers.privacy.spans import SPANS, by_row, resolve
 
-# No value goes on over this, short of a private key that has no end.
-_BETWEEN = "\n|\n"
+# The symbol counts as a word, so no value goes on over it, short of a private key without an end.
+_BETWEEN = "\n\N{BROKEN BAR}\n"
 _SHORT_WORDS = 4
 
 
@@ -29,19 +29,22 @@ def whole_fields(column: Column, finder: Finder) -> dict[str, str]:
     )
     text = pl.col("text").str.strip_chars()
     share = (pl.col("covered").fill_null(0) >= 0.8 * text.str.len_chars()).mean()
-    is_short = (text.str.count_matches(r"\S+") <= _SHORT_WORDS).mean() >= 0.9
+    words = text.str.count_matches(r"\p{L}\S*")
+    is_short, are_numbers = (words <= _SHORT_WORDS).mean() >= 0.9, (words == 0).mean() >= 0.9
+    is_whole = (
+        (share > 0.5)
+        | (is_short & ((share >= 0.2) | spans.is_empty()))
+        | (are_numbers & pl.col("covered").is_not_null().any())
+    )
     fields = (
         sample.with_columns(row=pl.int_range(pl.len()))
         .join(covered, "row", "left")
         .group_by("field")
-        .agg(
-            pl.col("label").drop_nulls().mode().min(),
-            is_whole=(share > 0.5) | is_short & ((share >= 0.2) | spans.is_empty()),
-        )
+        .agg(pl.col("label").drop_nulls().mode().min(), is_whole=is_whole)
     )
     labels = wanted_labels(finder.options)
     unknown = "id" if "id" in labels else labels[0]
-    return {field: label or unknown for field, label, is_whole in fields.iter_rows() if is_whole}
+    return {field: label or unknown for field, label, _ in fields.filter("is_whole").iter_rows()}
 
 
 def anonymize_cells(cells: pl.DataFrame, finder: Finder, tools: Tools) -> pl.DataFrame:

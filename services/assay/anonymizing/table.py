@@ -40,6 +40,8 @@ class Anonymization:
     def __init__(
         self, table: Table, roles: Roles, options: Anonymizer, on_progress: OnProgress
     ) -> None:
+        if table.rows.is_empty():
+            raise InputError(f"{table.name} has no rows.")
         self._finder, self._on_progress = Finder(options), on_progress
         # The first row of a file without a header may have been taken for one.
         self._renamed = stand_ins(table.rows.columns, self._finder, "column")
@@ -75,6 +77,9 @@ class Anonymization:
                 f"Every row was withheld ({withheld['reason'][0]}). Try another model."
             )
 
+        # A frame that is filtered still holds the texts, which its owner's Arrow file would show.
+        is_withheld = pl.col("row").is_in((withheld["row"] - 1).implode())
+        done = done.with_columns(new=pl.when(~is_withheld).then("new"))
         rows = self.rows.with_columns(
             with_cells(one.values, done.filter(column=name), one.keys)
             for name, one in columns.items()
@@ -91,8 +96,8 @@ class Anonymization:
         )
         parts = texts.with_columns(part=pl.col("row") // size).partition_by("part")
         done = []
-        for part in parts or [texts]:
-            self._on_progress(Progress("rows", part["row"].first() or 0, len(self.rows)))
+        for number, part in enumerate(parts or [texts]):
+            self._on_progress(Progress("rows", number * size, len(self.rows)))
             done.append(anonymize_cells(part, self._finder, tools))
         return pl.concat(done).select("order", "new", "labels", "withheld")
 

@@ -38,8 +38,7 @@ def cells_of(column: pl.Series) -> tuple[pl.DataFrame, set[str]]:
 def with_cells(column: pl.Series, cells: pl.DataFrame, keys: Mapping[str, str]) -> pl.Series:
     """The column with the `new` text of each of its cells, and with these keys renamed.
 
-    A field in which anything changed becomes text. Nothing is shared with the old column, whose
-    buffers and categories an Arrow file would take along.
+    A field in which anything changed becomes text, and so do categories.
     """
     changed = set(cells.filter(pl.col("new").eq(pl.col("text")).ne_missing(True))["field"])
     if not (changed or keys):

@@ -130,6 +130,11 @@ def _workbook(table: pl.DataFrame) -> bytes:
     return write_workbook(_flat(table))
 
 
+def _arrow(table: pl.DataFrame, output: io.BytesIO) -> None:
+    """polars' own layout of texts would take along those of rows that were filtered out."""
+    table.write_ipc(output, compat_level=pl.CompatLevel.oldest())
+
+
 def _binary(write: Callable[[pl.DataFrame, io.BytesIO], object], table: pl.DataFrame) -> bytes:
     write(table, output := io.BytesIO())
     return output.getvalue()
@@ -140,7 +145,7 @@ _WRITERS: dict[str, Callable[[pl.DataFrame], bytes]] = {
     ".json": _json,
     **dict.fromkeys([".jsonl", ".ndjson"], _json_lines),
     ".parquet": partial(_binary, pl.DataFrame.write_parquet),
-    **dict.fromkeys([".arrow", ".feather"], partial(_binary, pl.DataFrame.write_ipc)),
+    **dict.fromkeys([".arrow", ".feather"], partial(_binary, _arrow)),
     ".xlsx": _workbook,
     **dict.fromkeys([".txt", ".ft", ".fasttext", ".train", ".valid", ".test"], write_fasttext),
 }

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from assay_shared.artifacts import ArtifactStore, Result
 from assay_shared.endpoint import Endpoint
@@ -54,8 +55,8 @@ def _new_unit(ledger: Ledger) -> Unit:
     id = uuid.uuid4().hex
     with ledger.transaction() as rows:
         rows.add([Run(id=id, suite="", study="", code="", tags={}, plan={}, created_at=rows.now)])
-        work = {"stage": "", "name": "", "kind": "", "pool": "audit", "inputs": {}}
-        rows.add([Unit(id=id, run_id=id, state="pending", **work)])
+        work: dict[str, Any] = {"stage": "", "name": "", "kind": "", "inputs": {}}
+        rows.add([Unit(id=id, run_id=id, pool="audit", state="pending", **work)])
         unit = leases.claim(rows, id, "")
     assert unit
     return unit
