@@ -53,5 +53,6 @@ def _without_model() -> Any:
     from presidio_analyzer.nlp_engine import NoOpNlpEngine
 
     # Its e-mail recogniser would download a list of domain endings, of which it has a copy.
-    tldextract.extract = tldextract.TLDExtract(cache_dir=None, suffix_list_urls=())
+    offline: Any = tldextract.TLDExtract(cache_dir=None, suffix_list_urls=())
+    tldextract.extract = offline
     return AnalyzerEngine(nlp_engine=NoOpNlpEngine([{"lang_code": "en", "model_name": "none"}]))

@@ -3,7 +3,8 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from itertools import accumulate, compress, count, repeat
+from functools import partial
+from itertools import accumulate, compress, count
 from typing import NamedTuple
 
 import regex
@@ -17,11 +18,12 @@ TITLES = "Mr|Mrs|Ms|Mx|Miss|Dr|Prof|Professor|Sir|Dame|Rev|Mme|Mlle|Herr|Frau|Sr
 _TITLES = frozenset(TITLES.casefold().split("|"))
 _AROUND_WORDS = regex.compile(f"({WORD.pattern})", regex.VERSION1)
 _MOST_WORDS = 32
+_normalize = partial(unicodedata.normalize, "NFKC")
 
 
 def fold(value: str) -> str:
     """Equal for the spellings of one value."""
-    return " ".join(unicodedata.normalize("NFKC", value).casefold().split())
+    return " ".join(_normalize(value).casefold().split())
 
 
 def is_title(word: str) -> bool:
@@ -72,4 +74,4 @@ def mentions(text: str, wanted: Collection[Spelling]) -> Iterator[tuple[int, int
 
 def _folded(words: Iterable[str]) -> tuple[str, ...]:
     """As `fold` does it, without a Python call for each word."""
-    return tuple(map(str.casefold, map(unicodedata.normalize, repeat("NFKC"), words)))
+    return tuple(map(str.casefold, map(_normalize, words)))

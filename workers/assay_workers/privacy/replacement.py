@@ -67,7 +67,8 @@ def annotation(value: str, label: str) -> str:
 
 def splice(text: str, spans: Sequence[Span], replacements: Iterable[str]) -> str:
     """The text with a replacement in the place of each of its resolved spans."""
-    pieces, end = [], 0
+    pieces: list[str] = []
+    end = 0
     for span, replacement in zip(spans, replacements, strict=True):
         pieces += text[end : span.start], replacement
         end = span.end

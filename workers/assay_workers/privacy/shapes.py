@@ -36,18 +36,20 @@ _DAY = r"(?:[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th)?"
 _YEAR = r"(?:19|20)\d\d"
 _CLOCK = r"(?:[ T]\d\d?:\d\d(?::\d\d(?:\.\d+)?)?Z?)?"
 _HEX = r"[\dA-Fa-f]"
+_MAC_ADDRESS = rf"{_HEX}{{2}}(?:[:-]{_HEX}{{2}}){{5}}"
+_UUID = rf"{_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}}"
 _WORD = r"\p{Lu}[\p{L}\p{M}'-]*"
-_HOUSE = r"\d{1,6}[A-Za-z]?\b"
+_HOUSE = r"\d{1,6}(?:[A-Za-z]|[/-]\d{1,3})?\b"
 _STREET = "street|road|avenue|boulevard|lane|terrace|crescent|parkway|highway"
-_IF_CAPITAL = "St|Rd|Ave|Blvd|Ln|Dr|Hwy|Pkwy|Drive|Place|Square|Way|Close|Gardens"
+_IF_UPPER = "St|Rd|Ave|Blvd|Ln|Dr|Ct|Hwy|Pkwy|Drive|Circle|Place|Square|Way|Close|Gardens"
 _STREET_FIRST = (
     r"[Rr]ue|[Aa]venue|[Bb]oulevard|[Cc]hemin|Via|Viale|Piazza|Corso|Calle|Avenida|Avda\.|Av\.|"
     r"Paseo|Plaza|Rua|Praça|ul\."
 )
 _STREET_ENDING = (
-    r"[ -]?[Ss]tra(?:ß|ss)e|[ -]?[Ss]tr\.|weg|platz|gasse|allee|straat|laan|gatan|vägen"
+    r"(?i:[ -]?(?:straße|strasse|str\.|weg|platz|gasse|allee))|straat|laan|gatan|vägen|gade|vej|"
+    r"veien|katu"
 )
-_STREET_ENDING += "|gade|vej|veien|katu"
 
 _DATES = (
     rf"(?:{_YEAR}[/.-]\d\d?[/.-]\d\d?|{_DAY}[/.-]{_DAY}[/.-]{_YEAR}|{_DAY}/{_DAY}/\d\d){_CLOCK}",
@@ -56,7 +58,7 @@ _DATES = (
     rf"{_DAY}(?: of)? (?:{_MONTH})|(?:{_MONTH}) {_DAY}",
 )
 _ADDRESSES = (
-    rf"\b{_HOUSE},? (?:(?:{_WORD}\.?|\d+(?:st|nd|rd|th)) ){{1,4}}(?:(?i:{_STREET})|{_IF_CAPITAL})\b",
+    rf"\b{_HOUSE},? (?:(?:{_WORD}\.?|\d+(?:st|nd|rd|th)) ){{1,4}}(?:(?i:{_STREET})|{_IF_UPPER})\b",
     rf"\b{_HOUSE} [a-z]+ (?:{_STREET})\b",
     rf"\b(?:{_STREET_FIRST})(?: (?:{_WORD}|[a-z]{{2,3}})){{0,3}} {_WORD},? {_HOUSE}",
     rf"\b{_HOUSE},? (?:{_STREET_FIRST}) (?:[a-z]{{2,3}} ){{0,2}}{_WORD}(?: {_WORD})?",
@@ -144,7 +146,7 @@ SHAPES = (
         rf"\b(?:{TITLES})(?:\. ?| )(?:(?:{INITIAL} ?|{PARTICLE}{NAME} ){{0,4}}{PARTICLE}{NAME}"
         rf"|{INITIAL}(?: ?{INITIAL})*)",
     ),
-    Shape("id", rf"\b{_HEX}{{2}}(?:[:-]{_HEX}{{2}}){{5}}\b"),
+    Shape("id", rf"\b(?:{_MAC_ADDRESS}|{_UUID})\b"),
     Shape(
         "id",
         rf"{_CODE}(?:(?:, | and |, and )\d{{3}}{_CODE_END})*",
