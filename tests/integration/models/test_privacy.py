@@ -106,6 +106,7 @@ def test_one_unanswered_passage_withholds_its_row_alone(local, ask_model):
         ("ends in 1881", "4012 8888 8888 1881", "card", 1),
         ("call 415-555-26-71", "415 5552671", "phone", 1),
         ("Ask Zorbek", "q.zorbek@marked.org", "email", 1),
+        ("mail QZ@MarkOrg", "qz@marked.org", "email", 1),
         ("in Leeds", "Leeds", "location", 0.25),
         ("张伟来了", "张伟", "person", 1),
         ("badge K7", "K7", "a_models_own", 1),

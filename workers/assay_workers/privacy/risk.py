@@ -42,7 +42,8 @@ def weigh_leaks(text: str, values: Sequence[Value]) -> tuple[float, list[Value]]
 def _parts(value: str, label: str) -> list[str]:
     """Such as a surname, the name in an e-mail address, or a card's last four digits."""
     if label == "email":
-        return [value, *map(str.capitalize, _MAILBOX_PARTS.findall(value.partition("@")[0]))]
+        mailbox = value.partition("@")[0].lower()
+        return [value, mailbox, *map(str.capitalize, _MAILBOX_PARTS.findall(mailbox))]
     return [*forms(value, label), *_TELLING_PARTS.findall(value)]
 
 
