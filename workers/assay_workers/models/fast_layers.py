@@ -1,5 +1,7 @@
 """Layers that give the same numbers, to rounding, in less of a CPU's time."""
 
+from typing import Any
+
 from torch import Tensor, nn
 from torch.nn.functional import conv2d, linear
 from transformers.activations import NewGELUActivation
@@ -24,10 +26,10 @@ def product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tenso
     return outputs.permute(0, 2, 3, 1).reshape(*inputs.shape[:-1], -1)
 
 
-class _Linear(nn.Module):
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        super().__init__()
-        self.weight, self.bias = weight, bias
+class _Linear(nn.Linear):
+    def __init__(self, weight: Tensor, bias: Any) -> None:
+        super().__init__(weight.shape[1], weight.shape[0], device="meta")
+        self.weight, self.bias = nn.Parameter(weight.contiguous(), requires_grad=False), bias
 
     def forward(self, inputs: Tensor) -> Tensor:
         return product(inputs, self.weight, self.bias)
@@ -39,8 +41,6 @@ def speed_up(network: nn.Module) -> None:
             if type(layer) is nn.Linear:
                 setattr(parent, name, _Linear(layer.weight, layer.bias))
             elif type(layer) is Conv1D:  # GPT-2's linear layer, with its weights transposed.
-                setattr(
-                    parent, name, _Linear(nn.Parameter(layer.weight.T.contiguous()), layer.bias)
-                )
+                setattr(parent, name, _Linear(layer.weight.T, layer.bias))
             elif type(layer) is NewGELUActivation:  # The same formula, in one pass and not eight.
                 setattr(parent, name, nn.GELU("tanh"))

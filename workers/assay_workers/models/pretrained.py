@@ -49,7 +49,7 @@ def count_layers(model: str, revision: str) -> int:
         return int(config.num_hidden_layers)
 
 
-def load_network(auto_class: str, model: str, revision: str, **config: int) -> Any:
+def load_network(auto_class: str, model: str, revision: str, **config: Any) -> Any:
     """As it was published. transformers would make up the weights that its files lack."""
     with _loading(model), torch.random.fork_rng(devices=[]):
         import transformers
@@ -80,7 +80,7 @@ def position_limit(network: Any) -> int | None:
     return stated if stated and stated > 0 else None
 
 
-def load_classifier(model: str, revision: str, classes: int, seed: int, **config: int) -> Any:
+def load_classifier(model: str, revision: str, classes: int, seed: int, **config: Any) -> Any:
     """The encoder under a new head, even if it was published with one."""
     with _loading(model), torch.random.fork_rng(devices=[]):
         from transformers import AutoModelForSequenceClassification

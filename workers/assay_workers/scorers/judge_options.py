@@ -56,6 +56,11 @@ class Protocol(UserModel):
         return Template(self.instructions).substitute(blanks).strip()
 
 
+@cache
+def _shipped(name: str) -> Any:
+    return yaml.safe_load((Path(__file__).parent / "prompts" / f"{name}.yaml").read_bytes())
+
+
 class JudgeOptions(Endpoint):
     rubric: Rubric = Field(default_factory=lambda: Rubric(**_shipped("fluency")))
     protocol: Protocol
@@ -77,8 +82,3 @@ JUDGE_OPTIONS: dict[str, type[JudgeOptions]] = {
     "g_eval": GEvalOptions,
     "direct_assessment": DirectAssessmentOptions,
 }
-
-
-@cache
-def _shipped(name: str) -> Any:
-    return yaml.safe_load((Path(__file__).parent / "prompts" / f"{name}.yaml").read_bytes())

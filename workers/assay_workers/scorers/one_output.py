@@ -19,7 +19,7 @@ def score_texts(texts: list[str], name: str, revision: str, device: str) -> list
         parts = windows(model, texts)
         outputs = _outputs(model, [part.tokens for part in parts])
     owners = np.array([part.text for part in parts], np.int64)
-    sizes = np.array([part.body.stop - part.body.start for part in parts])
+    sizes = np.array([part.size for part in parts])
     totals, counts = (np.bincount(owners, each, len(texts)) for each in (sizes * outputs, sizes))
     return [total / count if count else EMPTY for total, count in zip(totals, counts, strict=True)]
 

@@ -1,5 +1,6 @@
 """The scorers that run a Hugging Face model. Planning needs no torch, so each imports its work."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import polars as pl
@@ -10,6 +11,8 @@ from assay_workers.scorers.contract import as_scores, uses_references
 ModelName = Annotated[str, Field(min_length=1)]
 """A Hugging Face id, or a folder."""
 
+_ROWS_AT_ONCE = 20_000
+
 
 def evaluator(
     texts: pl.DataFrame, *, device: str = "cpu", model: ModelName, revision: str = "main"
@@ -17,7 +20,7 @@ def evaluator(
     """The output of an encoder that has one, averaged over the windows of a long text."""
     from assay_workers.scorers.one_output import score_texts
 
-    return as_scores(score_texts(texts["text"].to_list(), model, revision, device))
+    return _in_slices(texts, lambda some: score_texts(list(some["text"]), model, revision, device))
 
 
 @uses_references
@@ -27,7 +30,8 @@ def pair_metric(
     """The output of an encoder that reads a reference and then a text, as BLEURT does."""
     from assay_workers.scorers.one_output import score_pairs
 
-    return as_scores(score_pairs(texts.select("reference", "text").rows(), model, revision, device))
+    pairs = texts.select("reference", "text")
+    return _in_slices(pairs, lambda some: score_pairs(some.rows(), model, revision, device))
 
 
 def perplexity(
@@ -41,8 +45,8 @@ def perplexity(
     """Minus the logarithm of perplexity: the mean log probability of a text's tokens."""
     from assay_workers.scorers.token_losses import mean_log_probabilities
 
-    strings = texts["text"].to_list()
-    return as_scores(mean_log_probabilities(strings, model, revision, device, max_tokens))
+    settings = (model, revision, device, max_tokens)
+    return _in_slices(texts, lambda some: mean_log_probabilities(list(some["text"]), *settings))
 
 
 @uses_references
@@ -59,3 +63,10 @@ def bertscore(
 
     pairs = texts.select("reference", "text").rows()
     return as_scores(match_pairs(pairs, model, revision, device, layer))
+
+
+def _in_slices(
+    texts: pl.DataFrame, work: Callable[[pl.DataFrame], list[float | str]]
+) -> pl.DataFrame:
+    """A tokenizer's output takes dozens of times the memory of its texts."""
+    return as_scores(one for some in texts.iter_slices(_ROWS_AT_ONCE) for one in work(some))

@@ -96,14 +96,15 @@ def _read_batch(
 ) -> list[dict[int, float]]:
     """For each tree, the summed log probability of each of its windows."""
     batch = [trees[place] for place in places]
-    states, nodes, targets, starts, offset = _states(model, batch), [], [], [], 0
+    targets: list[int] = []
+    nodes, starts, offset = [], [], 0
     for tree in batch:
         for place, path in tree.paths.items():
             starts.append(len(targets))
             targets += parts[place].targets
             nodes += [offset + node for node in path[-len(parts[place].targets) :]]
         offset += len(tree.tokens)
-    head = model.network.get_output_embeddings().weight
+    states, head = _states(model, batch), model.network.get_output_embeddings().weight
     # Windows that share a beginning also share its steps, from a node to the next token.
     steps, step_of = np.unique(np.array(nodes) * len(head) + targets, return_inverse=True)
     at, to = (torch.from_numpy(each).to(model.device) for each in np.divmod(steps, len(head)))

@@ -39,10 +39,9 @@ _TOKENS_MATCHED_AT_ONCE = 1_024
 
 
 class _Vectors(NamedTuple):
-    """Special tokens may be another's best match, but need none themselves."""
-
-    own: Tensor
-    all: Tensor
+    tokens: Tensor
+    counts: Tensor
+    """False for [CLS] and [SEP], which may be another's best match but need none themselves."""
 
 
 def match_pairs(
@@ -69,14 +68,15 @@ def match_pairs(
 def _encode(model: Model, texts: list[str]) -> dict[str, _Vectors]:
     parts, network = windows(model, [text.strip() for text in texts]), model.network
     encoder = network.get_encoder() if network.config.is_encoder_decoder else network
+    marks = list({model.tokenizer.cls_token_id, model.tokenizer.sep_token_id} - {None})
 
     def run(places: Ints) -> list[_Vectors]:
         batch = [parts[place] for place in places]
-        states = encoder(**model.padded([part.tokens for part in batch]))[0]
-        return [
-            _Vectors(row[part.body], row[: len(part.tokens)])
-            for row, part in zip(torch.nn.functional.normalize(states, dim=2), batch, strict=True)
-        ]
+        given = model.padded([part.tokens for part in batch])
+        states = torch.nn.functional.normalize(encoder(**given)[0], dim=2)
+        counts = ~torch.isin(given["input_ids"], torch.tensor(marks, device=model.device))
+        sizes = (len(part.tokens) for part in batch)
+        return [_Vectors(states[row, :size], counts[row, :size]) for row, size in enumerate(sizes)]
 
     by_text = defaultdict(list)
     encoded = model.in_batches([len(part.tokens) for part in parts], run)
@@ -89,10 +89,10 @@ def _encode(model: Model, texts: list[str]) -> dict[str, _Vectors]:
 
 
 def _f1(reference: _Vectors, text: _Vectors) -> float:
-    precision, recall = _mean_best(text.own, reference.all), _mean_best(reference.own, text.all)
+    precision, recall = _mean_best(text, reference), _mean_best(reference, text)
     return float(2 * precision * recall / (precision + recall))
 
 
-def _mean_best(tokens: Tensor, others: Tensor) -> Tensor:
-    slices = torch.split(tokens, _TOKENS_MATCHED_AT_ONCE)
-    return torch.cat([(some @ others.T).amax(1) for some in slices]).mean()
+def _mean_best(one: _Vectors, other: _Vectors) -> Tensor:
+    slices = torch.split(one.tokens, _TOKENS_MATCHED_AT_ONCE)
+    return torch.cat([(some @ other.tokens.T).amax(1) for some in slices])[one.counts].mean()

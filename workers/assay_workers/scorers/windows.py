@@ -13,8 +13,8 @@ class Window(NamedTuple):
     text: int
     """The place of the text that it is a part of."""
     tokens: list[int]
-    body: slice
-    """Where the text's own tokens are, between the special ones."""
+    size: int
+    """How many of the tokens are the text's own, and not special ones."""
 
 
 def windows(model: Model, texts: Sequence[str]) -> list[Window]:
@@ -29,7 +29,7 @@ def windows(model: Model, texts: Sequence[str]) -> list[Window]:
             body, room = ids[start:stop], max(limit - (len(ids) - (stop - start)), 1)
             for first, last in pairwise([0, *_cuts(body, room, model.tokenizer), len(body)]):
                 tokens = ids[:start] + body[first:last] + ids[stop:]
-                found.append(Window(place, tokens, slice(start, start + last - first)))
+                found.append(Window(place, tokens, last - first))
     return found
 
 
