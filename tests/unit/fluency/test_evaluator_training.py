@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 import torch
 from transformers import (
+    AutoConfig,
     AutoModelForSequenceClassification,
     AutoTokenizer,
     BertForSequenceClassification,
@@ -14,6 +15,7 @@ from assay_shared.fluency.evaluators import Training
 from assay_shared.validation import validate
 from assay_workers.fluency import training
 from assay_workers.fluency.training import STATE, train
+from assay_workers.models.first_token import finish_first_token_only
 from tests.encoders import write_encoder
 
 GOOD = [f"{'very ' * n}{word} green" for n in range(4) for word in ("a", "the", "thing")]
@@ -105,6 +107,18 @@ def test_a_checkpoint_has_the_kept_layers_and_the_trained_length(tmp_path, model
     network = AutoModelForSequenceClassification.from_pretrained(kept[-1][1])
     assert (len(network.bert.encoder.layer), network.config.num_labels) == (1, 1)
     assert AutoTokenizer.from_pretrained(kept[-1][1]).model_max_length == 6
+
+
+@pytest.mark.parametrize("family", ["bert", "electra", "roberta", "xlm-roberta"])
+def test_finishing_only_the_first_token_changes_no_score(family):
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 2, "vocab_size": 9}
+    config = AutoConfig.for_model(family, num_hidden_layers=2, initializer_range=0.5, **sizes)
+    network = AutoModelForSequenceClassification.from_config(config).eval()
+    tokens = torch.tensor([[2, 3, 4, 5], [2, 6, 7, 8]])
+    whole = network(tokens).logits
+    finish_first_token_only(network)
+    assert network.base_model(tokens).last_hidden_state.shape == (2, 1, 8)
+    assert torch.allclose(network(tokens).logits, whole, atol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from assay_shared.errors import InputError
 from assay_shared.fluency.evaluators import Training
 from assay_workers.devices import within_memory
 from assay_workers.fluency.objectives import Examples, examples
+from assay_workers.models.first_token import finish_first_token_only
 from assay_workers.models.pretrained import load_classifier, load_network, load_tokenizer
 from assay_workers.models.training import (
     MEMORY_REMEDY,
@@ -117,6 +118,7 @@ def _load(training: Training, seed: int, resume: Path | None) -> Any:
         network.load_state_dict(saved.state_dict())
     # Words that the corpus lacks then keep their places among the others, and steps are quicker.
     network.get_input_embeddings().requires_grad_(False)
+    finish_first_token_only(network)
     return network
 
 
