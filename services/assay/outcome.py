@@ -59,7 +59,8 @@ def collect(site: Site, run_id: str, folder: OutputFolder) -> Outcome[Any]:
         calls = [one.body for kind in kinds for one in ledger.records(run_id, kind)]
     if run.error:
         raise AssayError(f"Run {run.id} failed. {run.error}")
-    study, stored, files = front(run.study), dict(run.report), {}
+    study, stored = front(run.study), dict(run.report)
+    files: dict[str, bytes] = {}
     results = study.results.model_validate_json(site.store.get(stored["results.json"]))
     for name in study.files_to_fill_in(results):
         if not folder.may_write(name):  # It holds the answers that were asked for.

@@ -23,6 +23,7 @@ from assay.submitting import dry_run
 from assay.sweeps.running import sweep
 from assay_shared.errors import AssayError, InputError
 from assay_workers.fluency import training
+from assay_workers.studies.fluency import score
 from tests import suites
 from tests.fluency import MARK, RULES, candidates, evaluator, sentences, submit, write_suite
 from tests.integration.test_dashboard import dashboard
@@ -59,7 +60,7 @@ def whole(first):
 
 
 def again(whole, **keys):
-    suite = write_suite(whole.folder.parent, **WHOLE | keys)
+    suite = write_suite(whole.folder.parent, **WHOLE | {"tables": False} | keys)
     return assay.submit(suite, output="again", overwrite=True)
 
 
@@ -116,18 +117,23 @@ def test_no_report_or_record_holds_a_text_and_names_stay_text(first):
     assert ATTACK not in page + (first.folder / "REPORT.md").read_text()
 
 
-def test_the_chosen_folder_scores_as_its_checkpoint_did_without_a_corpus(whole):
+def test_the_chosen_folder_scores_as_its_checkpoint_did_without_a_corpus(whole, monkeypatch):
+    monkeypatch.setattr(score, "SHARD_ROWS", 10)
     baselines = [{"name": "evaluator", "model": str(whole.folder / "evaluator"), "as": "ours"}]
     nothing = dict.fromkeys(["corpus", *WHOLE])
-    results = again(whole, **nothing, baselines=baselines, stop_after="select").results
+    results = again(
+        whole, **nothing, baselines=baselines, stop_after="select", device="gpu"
+    ).results
 
     found = {one.dataset: one.headline("ours").value for one in results.benchmarks}
     assert found == pytest.approx(whole.results.chosen.rank.headlines)
     assert {one.panel for one in results.benchmarks} == {"development"}
+    with managing.opened("last") as (_, site, run), site.ledger.transaction() as ledger:
+        assert [unit.pool for unit in ledger.units(run.id, stage="select")] == ["gpu"] * 3
 
 
 def test_the_chosen_folder_filters_rows_in_a_cleaning_suite(first, tmp_path):
-    step = {"name": "evaluator", "model": str(first.folder / "evaluator")}
+    step = {"name": "evaluator", "model": str(first.folder / "evaluator"), "drop_worst": 0.5}
     results = suites.submit(tmp_path, cleaners=[step], seeds=1, rows=100).results
     rows = {arm.cleaner: arm.rows.mean for arm in results.arms}
     assert rows["evaluator"] < rows["none"]
@@ -201,7 +207,7 @@ def test_training_goes_on_from_its_last_checkpoint(whole, monkeypatch):
 )
 def test_a_suite_stops_where_it_says_and_leaves_no_earlier_product(whole, stage, last, written):
     shutil.copytree(whole.folder, "again")
-    outcome = again(whole, stop_after=stage, panels=None, tables=False)
+    outcome = again(whole, stop_after=stage, panels=None)
 
     assert outcome.ok
     assert list(managing.status("last").units)[-2:] == [last, "report"]
@@ -254,9 +260,9 @@ def test_comparing_and_sweeping_are_refused_with_what_to_do_instead(whole):
         sweep(Path("sweep.yaml"))
 
 
-def chain(length):
+def chain(length, **keys):
     return [
-        {"name": str(n), "method": "rules_single", "from": str(n - 1) if n else "originals"}
+        {"name": str(n), "method": "rules_single", "from": str(n - 1) if n else "originals"} | keys
         for n in range(length)
     ]
 
@@ -269,6 +275,7 @@ def chain(length):
         ({"corpus": {"name": "a", "file": "corpus.csv", "doc": "page"}}, "no column 'page'"),
         ({"corpus": None}, "`workflows` needs a `corpus`"),
         ({"workflows": chain(6)}, r"workflows\[5\].from: .*limit of 5"),
+        ({"workflows": chain(5, per_parent=20)}, "the limit is 10,000,000"),
         ({"split": {"test": 39}}, "split: Only"),
         ({"datasets": {"name": "d", "runs": "rule_single"}}, "Did you mean 'rules_single'"),
         ({"datasets": {"name": "d", "layers": 2}}, "no layer '2'"),

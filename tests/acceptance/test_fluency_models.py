@@ -53,7 +53,7 @@ def test_all_four_workflows_and_both_judges_run_at_the_estimated_size(tmp_path, 
             ],
             scorers={"name": "direct_assessment", **judge.spec(**price)},
             datasets={"name": "pairs", "pairs": "parent", "scores": ["direct_assessment"]},
-            baselines={"name": "g_eval", **judge.spec(**price)},
+            baselines={"name": "g_eval", "probabilities": False, **judge.spec(**price)},
             panels={"development": "dev.yaml", "final": "last.yaml", "max_rows": 6},
         )
         estimates = {one.dataset: one for one in dry_run(suite).estimates}

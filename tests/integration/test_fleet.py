@@ -8,6 +8,7 @@ import psycopg
 import pytest
 
 from assay.fleet.processes import free_port
+from tests import fluency
 from tests.rig import fleet_up
 from tests.suites import command, install_cleaner, records, write_suite
 
@@ -107,3 +108,12 @@ def test_a_service_that_is_down_is_named_without_its_password(fleet, tmp_path, s
     assert setting in ended.stderr
     assert "hunter2" not in ended.stderr
     assert "Traceback" not in ended.stderr
+
+
+def test_the_fleet_and_one_machine_build_the_same_fluency_dataset(fleet, tmp_path):
+    workflows = [fluency.RULES[0], fluency.RULES[1] | {"from": "rules_single"}]
+    fluency.submit(tmp_path, workflows=workflows, stop_after="build", tables=False)
+    run(tmp_path, "fleet", **fleet.settings)
+
+    for name in ("candidates/candidates.parquet", "datasets/pairs/train.parquet"):
+        assert (tmp_path / "fleet" / name).read_bytes() == (tmp_path / "out" / name).read_bytes()

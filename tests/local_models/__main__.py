@@ -23,7 +23,7 @@ from tests.suites import ROOT
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PORT = 8080  # As the suites have it.
-SUITES = [ROOT / "suites/audit.yaml", ROOT / "suites/mcq.yaml"]
+SUITES = [ROOT / f"suites/{name}.yaml" for name in ("audit", "mcq", "fluency-models")]
 DOWNLOADS = ROOT / ".models"
 
 

@@ -11,7 +11,7 @@ from assay_shared.fluency.suite import FluencySuite, Stage
 from assay_shared.records.fluency import PanelName
 from assay_workers.report.formats import plural
 from assay_workers.report.tables import Table
-from assay_workers.studies.fluency.estimates import estimate_models, most_candidates
+from assay_workers.studies.fluency.estimates import estimate_models
 from assay_workers.studies.fluency.plan import FluencyPlan
 from assay_workers.studies.fluency.planning import make_plan
 from assay_workers.studies.fluency.report import making, measuring, products, prose
@@ -60,7 +60,7 @@ class Fluency(Front[FluencySuite, FluencyPlan, FluencyResults]):
         return FluencyPreview(
             **common,
             corpora=plan.corpora,
-            candidates=most_candidates(plan),
+            candidates=plan.most_candidates(),
             scorers=list(plan.scorers),
             datasets=list(plan.datasets),
             checkpoints={name: one.training.checkpoints for name, one in plan.evaluators.items()},

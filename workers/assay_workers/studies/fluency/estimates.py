@@ -20,16 +20,6 @@ from assay_workers.studies.recipe import Recipe
 _STAND_INS = 500
 
 
-def most_candidates(plan: FluencyPlan) -> dict[str, int]:
-    """By workflow, if no edit fails. The originals come first."""
-    counts = {ORIGINALS: plan.originals.rows} if plan.originals else {}
-    for name, planned in plan.workflows.items():
-        workflow = planned.workflow
-        parents = sum(counts[parent] for parent in set(workflow.parents))
-        counts[name] = min(parents, workflow.sample or parents) * workflow.per_parent
-    return counts
-
-
 def estimate_models(plan: FluencyPlan, store: ArtifactStore) -> Iterator[Estimate]:
     """Some of the originals stand in for the candidates."""
     for panel, datasets in plan.panels.items():
@@ -37,7 +27,7 @@ def estimate_models(plan: FluencyPlan, store: ArtifactStore) -> Iterator[Estimat
         yield from _judging(plan.baselines, f"{panel} panel", texts, len(texts))
     if plan.originals is None or plan.stop_after == "assign":
         return
-    counts = most_candidates(plan)
+    counts = plan.most_candidates()
     some = shuffled(store.get_table(plan.originals.table), plan.seed).head(_STAND_INS)
     for name, planned in plan.workflows.items():
         if planned.workflow.model and planned.catalogue:

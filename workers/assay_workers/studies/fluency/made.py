@@ -53,7 +53,7 @@ class Made:
 
     def candidates(self, runs: Iterable[str] | None = None) -> list[Texts]:
         """Of those workflows, or else the originals and all that was made from them."""
-        tables = []
+        tables: list[Texts] = []
         for name in dict.fromkeys(runs or [ORIGINALS, *self.plan.workflows]):
             if name == ORIGINALS:
                 tables += filter(None, [self.plan.originals])

@@ -7,7 +7,7 @@ from assay_shared.fluency.building import Building, SplitSizes
 from assay_shared.fluency.evaluators import Training
 from assay_shared.fluency.results import CorpusResult
 from assay_shared.fluency.suite import Stage
-from assay_shared.fluency.workflows import Workflow
+from assay_shared.fluency.workflows import ORIGINALS, Workflow
 from assay_shared.records.fluency import Cases, PanelName, Texts
 from assay_shared.suite import Device
 from assay_shared.validation import Model
@@ -46,3 +46,12 @@ class FluencyPlan(Model):
     stop_after: Stage
     seed: int
     device: Device
+
+    def most_candidates(self) -> dict[str, int]:
+        """By workflow, if no edit fails. The originals come first."""
+        counts = {ORIGINALS: self.originals.rows} if self.originals else {}
+        for name, planned in self.workflows.items():
+            workflow = planned.workflow
+            parents = sum(counts[parent] for parent in set(workflow.parents))
+            counts[name] = min(parents, workflow.sample or parents) * workflow.per_parent
+        return counts

@@ -11,7 +11,8 @@ from assay_shared.errors import SuiteError, under
 from assay_shared.extras import require
 from assay_shared.fluency.building import Building
 from assay_shared.fluency.evaluators import Training
-from assay_shared.fluency.suite import Evaluator, FluencySuite
+from assay_shared.fluency.results import CorpusResult
+from assay_shared.fluency.suite import Evaluator, FluencySuite, Stage
 from assay_shared.fluency.workflows import Workflow
 from assay_shared.records.fluency import Cases, PanelName
 from assay_shared.settings import Settings
@@ -31,6 +32,10 @@ from assay_workers.studies.fluency.plan import FluencyPlan, PlannedEvaluator, Pl
 from assay_workers.studies.fluency.stored import store_cases, store_texts
 from assay_workers.studies.recipe import Recipe
 
+MAX_CANDIDATES = 10_000_000
+
+_FIRST_USED: dict[PanelName, Stage] = {"development": "select", "final": "evaluate"}
+
 
 def make_plan(
     suite: FluencySuite,
@@ -43,7 +48,11 @@ def make_plan(
     if suite.corpus is None:
         suite = suite.model_copy(update={"workflows": [], "datasets": [], "evaluators": []})
     naming.check_names(suite)
-    return _Planning(suite, folder, settings.data_dir, store, need_keys).plan()
+    plan = _Planning(suite, folder, settings.data_dir, store, need_keys).plan()
+    if (total := sum(plan.most_candidates().values())) > MAX_CANDIDATES:
+        problem = f"That makes up to {total:,} candidates, and the limit is {MAX_CANDIDATES:,}."
+        raise SuiteError(f"{problem} Give a `sample`, or lower `per_parent`.", "workflows")
+    return plan
 
 
 @dataclass(frozen=True)
@@ -57,7 +66,8 @@ class _Planning:
     def plan(self) -> FluencyPlan:
         """Models come last, since they take the longest to check."""
         suite, reaches = self.suite, self.suite.reaches
-        corpora, texts, split = [], None, None
+        corpora: list[CorpusResult] = []
+        texts = split = None
         if suite.corpus:
             with under("corpus"):
                 rows, corpora = read_corpora(suite.corpus, self.folder, self.data_dir, suite.seed)
@@ -115,12 +125,13 @@ class _Planning:
 
     def _panels(self) -> dict[PanelName, dict[str, Cases]]:
         """Overlap with training is taken out later, so that baselines' scores can be reused."""
-        asked, panels, seen = self.suite.panels, {}, pl.Series(dtype=pl.String)
-        names: list[PanelName] = ["development", "final"]
-        for name in names[: self.suite.reaches("select") + self.suite.reaches("evaluate")]:
+        asked, seen = self.suite.panels, pl.Series(dtype=pl.String)
+        panels: dict[PanelName, dict[str, Cases]] = {
+            name: {} for name, stage in _FIRST_USED.items() if self.suite.reaches(stage)
+        }
+        for name, panel in panels.items():
             with under("panels", name):
                 datasets = read_panel(getattr(asked, name), self.folder, self.data_dir)
-            panel: dict[str, Cases] = panels.setdefault(name, {})
             for one in datasets:
                 cases = without_texts(one.cases, seen)
                 facts = {"weight": one.weight, "checksum": one.checksum}

@@ -73,8 +73,9 @@ class Score(PlacedWork):
         return records
 
     def _judge(self) -> Plugin | None:
-        asks = isinstance(self.scorer, Recipe) and self.scorer.asks_a_model
-        return self.recipes()[0][1].plugins(SCORERS)[0] if asks else None
+        if isinstance(self.scorer, Recipe) and self.scorer.asks_a_model:
+            return self.scorer.plugins(SCORERS)[0]
+        return None
 
     def _timed(self, opened: Callable[[], Plugin], store: ArtifactStore, device: str) -> Scores:
         scorer = opened()

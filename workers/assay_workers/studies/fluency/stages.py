@@ -144,15 +144,15 @@ class Planner:
             yield from self._units(scoring_name(scorer, on), self._score(scorer, how, on))
 
     def _score(self, scorer: Scorer, how: Recipe | ModelFolder, on: Subject) -> Works:
-        shards, is_checkpoint = shards_of(self._texts(on)), isinstance(how, ModelFolder)
-        together = is_checkpoint and on == "development"  # Checkpoints are many already.
+        shards = shards_of(texts := self._texts(on))
+        together = isinstance(how, ModelFolder) and on == "development"  # A unit a checkpoint.
         can_use_gpu = isinstance(how, ModelFolder) or how.can_use_gpu
         for number, own in enumerate([shards] if together else [[one] for one in shards]):
             yield Score(
                 serves=[(scorer, on, number)],
                 scorer=how,
                 shards=own,
-                originals=self._texts(on)[0].table if on == "candidates" else None,
+                originals=texts[0].table if on == "candidates" else None,
                 on_gpu_pool=can_use_gpu and self._has_gpus(),
             )
 

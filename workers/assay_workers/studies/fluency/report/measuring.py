@@ -41,7 +41,7 @@ def figures(results: FluencyResults, panel: PanelName) -> Table:
             for one in headlines(dataset)
         ]
     note = f"Accuracy is in percent, and correlations are times 100. {caveat(results, panel)}"
-    return table_of(f"On the {SUBJECTS[panel]}", 3, rows, note.strip())
+    return table_of(f"Figures on the {SUBJECTS[panel]}", 3, rows, note.strip())
 
 
 def differences(results: FluencyResults, panel: PanelName) -> Table:
@@ -80,7 +80,6 @@ def speed(results: FluencyResults) -> Table:
 
 
 def ranking(results: FluencyResults) -> Table:
-    """Datasets are named in the rows, since a header is not escaped as users' words must be."""
     rows = [
         {
             "place": str(one.rank.place) if one.rank else MISSING,

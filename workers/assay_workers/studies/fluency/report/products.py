@@ -57,7 +57,8 @@ def _candidates(made: Made, store: ArtifactStore) -> Tables:
 
 
 def _scores(made: Made, store: ArtifactStore) -> Tables:
-    of_candidates, of_panels = [], []
+    of_candidates: list[pl.DataFrame] = []
+    of_panels: list[pl.DataFrame] = []
     for (scorer, on), shards in made.scores.items():
         if shards and (scorer.step is None or scorer == made.chosen):
             rows = joined((one.scores for one in shards.values()), store)
