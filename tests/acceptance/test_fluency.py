@@ -300,11 +300,12 @@ def test_bad_input_is_refused_before_a_run_exists(first, monkeypatch, keys, said
     [
         ('One, "two".\r\nThree; four.\r\n', 2),
         ("\ufeffA line that is\nwrapped.\n \n\nAnother\nlike it.\nAnd on.", 2),
+        ("A stray.\n\nBlank line.\nJoins nothing.", 3),
         (f"{'Long. ' * 40}\n{'Longer. ' * 40}\n\nShort.", 3),
     ],
 )
 def test_plain_text_is_read_by_paragraph(content, texts):
     Path("ours.txt").write_bytes(content.encode())
-    suite = {"suite": "s", "study": "fluency", "corpus": {"name": "ours", "file": "ours.txt"}}
+    suite = {"suite": "s", "study": "fluency", "corpus": "ours.txt"}
     Path("suite.yaml").write_text(yaml.safe_dump(suite | {"stop_after": "perturb"}))
     assert set(dry_run(Path("suite.yaml")).candidates.values()) == {texts}

@@ -1,16 +1,19 @@
 """A suite with `study: fluency`. docs/fluency.md describes every key."""
 
-from typing import Annotated, Literal, Self, get_args
+import re
+from pathlib import PurePosixPath
+from typing import Annotated, Any, Literal, Self, get_args
+from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from assay_shared.choice import Choice, Name, Named
+from assay_shared.choice import Choice, Name
 from assay_shared.fluency.building import Building, SplitSizes
 from assay_shared.fluency.evaluators import Training
 from assay_shared.fluency.panels import Panels
 from assay_shared.fluency.workflows import Cutting, Workflow
 from assay_shared.suite import BaseSuite, Device, Item, OneOrMore, Rows, Seed
-from assay_shared.validation import wrong_at
+from assay_shared.validation import UserModel, wrong_at
 
 Stage = Literal["assign", "perturb", "split", "score", "build", "train", "select", "evaluate"]
 
@@ -20,12 +23,14 @@ AtMost50 = Annotated[
     BeforeValidator(lambda given: given if isinstance(given, list) else [given]),
 ]
 
+_FILE_ENDING = re.compile(r"\.(txt|[ct]sv|jsonl?|parquet|arrow|xlsx|gz)$", re.IGNORECASE)
 _NEED_A_CORPUS = ("cut", "workflows", "split", "scorers", "datasets", "evaluators")
 
 
-class Corpus(Named):
+class Corpus(UserModel):
     """The user's own file if `file` is given; else a name in ASSAY_DATA_DIR, or the Hub."""
 
+    name: Name
     file: str | None = None
 
     hub: str | None = None
@@ -36,6 +41,16 @@ class Corpus(Named):
     text: str | None = None
     doc: str | None = None
     sample: Rows | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare_name(cls, given: Any) -> Any:
+        """A file may stand alone, and gives its name. The rest of a URL may hold a key."""
+        if isinstance(given, str):
+            given = {"file" if _FILE_ENDING.search(given) else "name": given}
+        if isinstance(given, dict) and isinstance(file := given.get("file"), str):
+            return {"name": PurePosixPath(urlsplit(file).path).name or "corpus"} | given
+        return given
 
     @model_validator(mode="after")
     def _refuse_keys_that_would_be_ignored(self) -> Self:
