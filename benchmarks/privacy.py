@@ -20,7 +20,7 @@ from benchmarks.figures import Figure, timed
 from benchmarks.generate import generate_rows
 
 _MARKED = ("pii_tab", "pii_presidio_synth")
-_REPEATS = 3
+_REPEATS = 2
 _SLOW_BYTES = 1_000_000
 # Each is repeated to fill a row, with a random digit for every `#`.
 _SLOW = (
@@ -105,7 +105,7 @@ def _growth() -> Figure:
     seconds = {}
     for unit in _SLOW:
         rows = (_slow_row(unit, size) for size in (_SLOW_BYTES // 4, _SLOW_BYTES))
-        seconds[unit] = [timed(partial(_anonymize, row, "redact"))[0] for row in rows]
+        seconds[unit] = [timed(partial(_anonymize, row, "redact"), _REPEATS)[0] for row in rows]
     ratio = max(large / small for small, large in seconds.values())
     slowest = max(large for _, large in seconds.values())
     detail = f"the worst of {len(_SLOW)} rows built to be slow; the slowest takes {slowest:.1f} s"

@@ -9,6 +9,7 @@ from assay_shared.errors import InputError
 from assay_workers.privacy.entities import find_entities
 
 BIO = {"Ann": "B-PER", "Lee": "I-PER", "Oslo": "B-LOC", "Court": "B-ORG", "Acme": "B-ORG"}
+BIO |= {"🙂": "I-PER"}
 OTHERS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "##ika", "met", "the", "court", ",", "."]
 OTHERS += ["a", "##n", "##c", "##m", "##e"]
 
@@ -41,7 +42,7 @@ def tagger(tmp_path_factory):
 
 
 def test_entities_are_whole_words_at_their_places_in_characters(tagger):
-    assert found(tagger, "", "🙂 Annika Lee met Ann, Oslo.", None, " ") == [
+    assert found(tagger, "", "🙂 Annika Lee met Ann 🙂, Oslo.", None, " ") == [
         (1, "Annika Lee", "person"),
         (1, "Ann", "person"),
         (1, "Oslo", "location"),

@@ -31,7 +31,7 @@ _SYNONYMS = {
     "postcode": "zip zipcode",
 }
 _OURS = {name: label for label, names in _SYNONYMS.items() for name in names.split()}
-_PIECE = regex.compile(rf"({WORD.pattern})|\S", regex.VERSION1)
+_PIECE = regex.compile(rf"{WORD.pattern}|\S", regex.VERSION1)
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Tags:
         relabelled = np.diff(by_label[tagged].argmax(1), prepend=-1) != 0
         begins = np.where(opening[tagged] == 0, relabelled, opening[tagged] > 0)
         for run in np.split(tagged, np.flatnonzero(begins | (np.diff(tagged, prepend=-2) > 1))):
-            if words := [place for place in run if pieces[place][1]]:
+            if words := [place for place in run if pieces[place][0][0].isalnum()]:
                 start, end = pieces[words[0]].start(), pieces[words[-1]].end()
                 label = self.labels[by_label[words].sum(0).argmax()]
                 yield start, end, label, float(scores[words].max())
