@@ -26,6 +26,7 @@ _FAKES = {
     "ip_address": "ipv4_private",
     "address": "street_address",
 }
+_DATE_PART = regex.compile(r"\d+(?:st|nd|rd|th)?|\p{L}{3,}")
 _ALPHABETS = (string.digits, string.ascii_uppercase, string.ascii_lowercase)
 _of_thread = threading.local()
 
@@ -97,7 +98,7 @@ def _draw(fake: Any, value: str, label: str) -> str:
     rng: random.Random = fake.random
     match label:
         case "date":
-            return regex.sub(r"\d+(?:st|nd|rd|th)?|\p{L}{3,}", partial(_date_part, rng), value)
+            return str(_DATE_PART.sub(partial(_date_part, rng), value))
         case "age":
             return str(rng.randint(18, 90))
         case "phone":  # North America keeps these for fiction.
@@ -106,7 +107,7 @@ def _draw(fake: Any, value: str, label: str) -> str:
             return f"https://{fake.safe_domain_name()}/{fake.slug()}"
         case _ if label in _FAKES:
             return str(getattr(fake, _FAKES[label])())
-    return regex.sub(r"[^\s\p{P}+]", partial(_like, rng), value)
+    return str(regex.sub(r"[^\s\p{P}+]", partial(_like, rng), value))
 
 
 def _draw_name(fake: Any, word: str, is_surname: bool) -> str:
