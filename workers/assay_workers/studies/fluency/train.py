@@ -8,6 +8,7 @@ from assay_shared.fluency.evaluators import Training
 from assay_shared.records.fluency import Checkpoint, CheckpointRecord
 from assay_shared.validation import Model
 from assay_workers.context import Context
+from assay_workers.devices import lock
 from assay_workers.registry import SCORERS
 from assay_workers.studies.fluency.stored import as_folder, store_folder
 from assay_workers.studies.placed import PlacedWork
@@ -32,8 +33,11 @@ class Train(PlacedWork):
         pinned = self.training.model_copy(update=SCORERS.pin(model).options)
         here = self.on(*self.devices(context)).model_copy(update={"training": pinned})
         earlier = context.store.recall(here.key(), Trained)
-        reused = earlier is not None and earlier.state is None
-        checkpoints = earlier.checkpoints if earlier and reused else here._train(context, earlier)
+        if earlier and earlier.state is None:
+            checkpoints, reused = earlier.checkpoints, True
+        else:
+            with lock(self.devices(context)[0]):  # Or its time would include another's training.
+                checkpoints, reused = here._train(context, earlier), False
         return [
             CheckpointRecord(**dict(checkpoint), evaluator=name, reused=reused or place > 0)
             for place, name in enumerate(self.serves)
