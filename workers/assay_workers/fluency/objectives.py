@@ -44,7 +44,7 @@ def examples(built: pl.DataFrame, training: Training) -> Examples:
 
     criterion: Callable[..., Tensor] = binary_cross_entropy_with_logits
     if training.objective == "pairwise":
-        targets = np.ones(len(built))
+        targets: Floats = np.ones(len(built))
     elif training.objective == "binary":
         built, targets = _with_targets(built, "label")
     else:

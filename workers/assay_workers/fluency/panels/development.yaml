@@ -16,7 +16,7 @@ datasets:
     kind: rated
     text: sentence
     rating: label
-    checksum: "71c2417d519acda8493a26d2e421dee12121396e"
+    checksum: "325c9692a4ad28a6fc69400a9cb906947a36dcc5"
 
   - name: ellipse
     split: test

@@ -12,8 +12,9 @@ from assay_shared.fluency.panels import MAX_PANEL_ROWS, PanelDataset
 from assay_shared.hashing import digest
 from assay_workers.data.columns import column
 from assay_workers.data.tables import Table
+from assay_workers.fluency.candidates import tidied
 from assay_workers.fluency.cases import sides
-from assay_workers.fluency.panels.spacing import detokenised, single_spaced
+from assay_workers.fluency.panels.spacing import detokenised
 from assay_workers.text.folding import fold
 
 
@@ -63,7 +64,7 @@ def _rated(table: Table, spec: PanelDataset, classes: Sequence[str]) -> pl.DataF
     unrated = rows.filter(pl.col("rating").is_finite().ne_missing(True))["row"]
     if len(unrated):
         problem = f"{table.name}: row {unrated[0] + 1:,} has no number in {given.name!r}."
-        raise SuiteError(f"{problem} Rate it with one, or delete it.", "rating")
+        raise SuiteError(f"{problem} Write one like 3.5, or delete the row.", "rating")
     return rows
 
 
@@ -88,9 +89,8 @@ def _pairs(table: Table, spec: PanelDataset) -> pl.DataFrame:
             rejected=pl.when(answers == 1).then("rejected").otherwise("chosen"),
         )
     context = [_flat(table, name, "context").gather(rows["row"]) for name in spec.context or ()]
-    return rows.with_columns(
-        single_spaced(pl.concat_str(*context, side, separator=" ")).alias(side) for side in named
-    )
+    whole = rows.select(pl.concat_str(*context, side, separator=" ").alias(side) for side in named)
+    return rows.with_columns(tidied(side) for side in whole)
 
 
 def _flat(table: Table, name: str | None, key: str) -> pl.Series:
@@ -103,7 +103,7 @@ def _as_text(values: pl.Series, table: Table, key: str) -> pl.Series:
         raise SuiteError(f"{problem} Name another, or flatten it.", key)
     if values.dtype == pl.Boolean and key == "rating":
         values = values.cast(pl.Int8)
-    return pl.select(single_spaced(pl.lit(values).cast(pl.String).fill_null(""))).to_series()
+    return tidied(values.cast(pl.String).fill_null(""))
 
 
 def _clusters(rows: pl.DataFrame) -> pl.Series:

@@ -11,10 +11,6 @@ _JOINS = (
 )
 
 
-def single_spaced(texts: pl.Expr) -> pl.Expr:
-    return texts.str.replace_all(r"\s+", " ").str.strip_chars()
-
-
 def detokenised(texts: pl.Expr) -> pl.Expr:
     """Without the spaces that Penn Treebank tokenising puts round punctuation and clitics."""
     for spaced, joined in _JOINS:
