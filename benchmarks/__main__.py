@@ -9,6 +9,8 @@ from benchmarks.figures import Figure
 _GROUPS = (
     "fits",
     "study",
+    "training",
+    "commands",
     "duplicates",
     "scale",
     "fleet",

@@ -32,3 +32,9 @@ def timed(work: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
         result = work()
         seconds.append(time.perf_counter() - start)
     return min(seconds), result
+
+
+def faster(name: str, ours: float, theirs: float, note: str = "", at_least: float = 2) -> Figure:
+    """From the seconds that each side took."""
+    detail = f"{ours:.3g} s against {theirs:.3g} s{note}"
+    return Figure(name, theirs / ours, "x", detail, at_least=at_least)

@@ -1,4 +1,4 @@
-"""One fit on one thread: `bag` beside plain PyTorch, and `linear` beside scikit-learn."""
+"""One fit on one thread: `bag` beside PyTorch and fastText, and `linear` beside scikit-learn."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -14,6 +14,7 @@ from assay_workers.probes.bag import bag
 from assay_workers.probes.linear import linear
 from assay_workers.probes.problem import Problem
 from benchmarks.data import read_split, title
+from benchmarks.fasttext_peer import against_fasttext
 from benchmarks.figures import Figure, timed
 from benchmarks.parity import compare_with_torch, make_problem
 
@@ -35,6 +36,7 @@ def measure() -> Iterator[Figure]:
         problem, name = make_problem(train, test), f"{title(dataset)}, {len(train):,} rows"
         with threadpool_limits(1):
             yield from _bag(problem, name, target)
+            yield from against_fasttext(name, train, test)
             ours, _ = timed(lambda: linear(make_problem(train, test)), repeats=3)  # noqa: B023
             theirs, _ = timed(partial(_scikit_learn, problem), repeats=2)
         detail = f"{1000 * ours:.0f} ms against {1000 * theirs:.0f} ms, both from text"

@@ -1,24 +1,17 @@
 """A fleet on this machine, with Flower watching: its overhead, its scaling, and its limits."""
 
 import json
-import os
-import shlex
 import shutil
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 from typing import Any
-from unittest.mock import patch
 
 import psutil
 from sqlalchemy import insert
 
 from assay import submit
-from assay.fleet.local import LocalFleet
 from assay.fleet.processes import Processes
 from assay_shared.ledger.tables import Run, Unit
 from assay_shared.settings import Settings
@@ -26,7 +19,7 @@ from assay_workers.execution.advance import advance
 from assay_workers.execution.site import Site
 from benchmarks.data import folder_of, scratch, title
 from benchmarks.figures import Figure, timed
-from benchmarks.processes import write_suite
+from benchmarks.processes import local_fleet, run_here, write_suite
 
 UNITS = 10_000
 
@@ -36,7 +29,7 @@ _PAIRS = 3
 def measure() -> Iterator[Figure]:
     folder = scratch()
     try:
-        with _fleet(folder, workers=2):
+        with local_fleet(folder, workers=2):
             yield from _trivial_units(folder)
         # In turn and several times, since a machine's speed can drift by more than is at stake.
         pairs = [(_real_fits(folder, 1), _real_fits(folder, 2)) for _ in range(_PAIRS)]
@@ -47,21 +40,6 @@ def measure() -> Iterator[Figure]:
         ratio = median(one[part] / two[part] for one, two in pairs)
         detail = ", ".join(f"{two[part]:.1f} s against {one[part]:.1f} s" for one, two in pairs)
         yield Figure(f"{name}: {part}", ratio, "x", detail, at_least=target)
-
-
-@contextmanager
-def _fleet(folder: Path, workers: int) -> Iterator[None]:
-    """Each worker has one process, with one thread."""
-    fleet = LocalFleet(folder)
-    with patch.dict(os.environ, ASSAY_THREADS=str(workers)):
-        fleet.start(workers)
-        try:
-            words = shlex.split(fleet.settings_file.read_text())
-            for name, _, value in (word.partition("=") for word in words[1::2]):
-                os.environ[name] = value
-            yield
-        finally:
-            fleet.stop()
 
 
 def _suite(rows: int, seeds: list[int]) -> Path:
@@ -77,17 +55,15 @@ def _suite(rows: int, seeds: list[int]) -> Path:
 
 def _real_fits(folder: Path, workers: int) -> dict[str, float]:
     """Seconds, from an empty store, on workers that have already loaded their code."""
-    with _fleet(folder, workers):
+    with local_fleet(folder, workers):
         _submit(_suite(300, list(range(8))))
         shutil.rmtree(folder / "artifacts")
         return _submit(_suite(20_000, list(range(20))))
 
 
 def _submit(suite: Path) -> dict[str, float]:
-    """In a process of its own, since one process can know only one broker."""
     output = scratch()
-    command = [sys.executable, "-m", "assay", "submit", str(suite), "--output", str(output)]
-    whole, _ = timed(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True))
+    whole = run_here("submit", suite, "--output", output)
     records = map(json.loads, (output / "measurements.jsonl").read_text().splitlines())
     [fits] = [record["seconds"] for record in records if record.get("stage") == "fit"]
     return {"the fits": fits, "the whole command": whole}

@@ -1,6 +1,7 @@
-"""Timing whole processes, running suites from an empty store, and the server that some need."""
+"""Timing whole processes, running suites from an empty store, and the servers that some need."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -8,13 +9,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import yaml
 
+from assay.fleet.local import LocalFleet
 from assay.fleet.processes import Processes
 from assay.fleet.servers import start_postgres
 from assay_shared.results import Results
 from benchmarks.data import scratch
+from benchmarks.figures import timed
 
 # Linux counts a child's memory from its parent's size at the fork, so a small parent goes between.
 _LAUNCHER = (
@@ -42,6 +46,27 @@ def run_module(module: str, *arguments: object, repeats: int = 1, **settings: st
         seconds, peak = subprocess.check_output(command, env=environment, text=True).split()
         runs.append(Usage(float(seconds), int(peak) * _MAXRSS_BYTES / 1e9))
     return min(runs)
+
+
+def run_here(*words: object) -> float:
+    """The seconds of an `assay` command, on the ledger and the fleet that the environment names."""
+    command = [sys.executable, "-m", "assay", *map(str, words)]
+    return timed(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True))[0]
+
+
+@contextmanager
+def local_fleet(folder: Path, workers: int) -> Iterator[None]:
+    """Each worker has one process, with one thread."""
+    fleet = LocalFleet(folder)
+    with patch.dict(os.environ, ASSAY_THREADS=str(workers)):
+        fleet.start(workers)
+        try:
+            words = shlex.split(fleet.settings_file.read_text())
+            for name, _, value in (word.partition("=") for word in words[1::2]):
+                os.environ[name] = value
+            yield
+        finally:
+            fleet.stop()
 
 
 @contextmanager

@@ -1,27 +1,20 @@
-"""`assay clean` and `assay check` on large files, beside cleanlab and scikit-learn."""
+"""`assay clean`, `assay check` and a suite on large files, beside cleanlab and scikit-learn."""
 
-import warnings
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import polars as pl
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_predict
-
 import assay
 from benchmarks.data import scratch
 from benchmarks.figures import Figure, timed
-from benchmarks.generate import generate_rows
-from benchmarks.processes import Usage, run_module
+from benchmarks.processes import Usage, run_module, submit, write_suite
+from benchmarks.shapes import noisy_file
 
-_ROWS, _CLASSES = 200_000, 8
+_ROWS, _MILLION = 200_000, 1_000_000
 
 
 def measure() -> Iterator[Figure]:
-    tiny, small, large = (_noisy_file(rows) for rows in (5_000, _ROWS // 10, _ROWS))
+    tiny, small, large = (noisy_file(rows) for rows in (5_000, _ROWS // 10, _ROWS))
     name = f"{_ROWS:,} generated rows"
     yield Figure("assay --help", run_module("assay", "--help", repeats=3).seconds, "s", at_most=0.3)
     yield Figure(
@@ -43,7 +36,7 @@ def measure() -> Iterator[Figure]:
         at_most=13,
     )
 
-    checked, (folds, _) = _check(large), timed(lambda: _five_folds(large))
+    checked, folds = _check(large), run_module("benchmarks.plain_sklearn", large).seconds
     detail = f"{checked.seconds:.1f} s against {folds:.1f} s"
     yield Figure(
         f"assay check over one 5-fold regression: {name}",
@@ -54,14 +47,10 @@ def measure() -> Iterator[Figure]:
     )
     yield Figure(f"assay check's memory: {name}", checked.gigabytes, "GB", at_most=4)
 
-
-def _noisy_file(count: int) -> Path:
-    """A sixth of the labels are moved to other rows, and one row in twenty is repeated."""
-    rows = generate_rows(count - count // 20, _CLASSES)
-    moved = pl.when(pl.int_range(pl.len()) % 6 == 0).then(pl.col("label").reverse())
-    path = scratch() / "rows.csv"
-    pl.concat([rows, rows.head(count // 20)]).with_columns(moved.otherwise("label")).write_csv(path)
-    return path
+    rows = {"name": "rows", "train": str(noisy_file(_MILLION))}
+    whole, _ = submit(write_suite(datasets=[rows], defects=["none", "classic"], seeds=2))
+    name, detail = f"a suite's memory: {_MILLION:,} generated rows", f"{whole.seconds:.0f} s"
+    yield Figure(name, whole.gigabytes, "GB", detail, at_most=6)
 
 
 def _clean(file: Path, cleaner: str) -> Usage:
@@ -72,11 +61,3 @@ def _clean(file: Path, cleaner: str) -> Usage:
 
 def _check(file: Path, repeats: int = 1) -> Usage:
     return run_module("assay", "check", file, "--output", scratch(), "--overwrite", repeats=repeats)
-
-
-def _five_folds(file: Path) -> None:
-    """The least that this can mean: default settings, and the texts vectorised only once."""
-    rows = pl.read_csv(file)
-    features = TfidfVectorizer(sublinear_tf=True).fit_transform(rows["text"].to_list())
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        cross_val_predict(LogisticRegression(), features, rows["label"].to_list(), cv=5)

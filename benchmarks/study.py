@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from benchmarks.data import folder_of, title
+from benchmarks.data import folder_of, scratch, title
 from benchmarks.figures import Figure
 from benchmarks.processes import run_module, submit, write_suite
 
@@ -16,7 +16,7 @@ _CLASSIC = {
 
 def measure() -> Iterator[Figure]:
     folder = folder_of("ag_news")
-    for rows, target in ((3_000, 7), (20_000, 35)):
+    for rows, target in ((3_000, 10), (20_000, 50)):
         plain = run_module("benchmarks.plain_torch", folder, rows)
         for protocol_name, protocol in (("classic", _CLASSIC), ("default", {})):
             suite = write_suite(
@@ -35,3 +35,6 @@ def measure() -> Iterator[Figure]:
                 f"whole study: {name}", plain.seconds / ours.seconds, "x", detail, at_least=target
             )
             yield Figure(f"its memory: {name}", ours.gigabytes, "GB", at_most=1)
+        kept = {"ASSAY_DATA_DIR": str(folder.parent), "ASSAY_HOME": str(scratch())}
+        again, _ = submit(suite, repeats=4, **kept)
+        yield Figure(f"the same suite again: {name}", again.seconds, "s", at_most=1.5)
