@@ -22,6 +22,7 @@ from assay.commands.publish import publish
 from assay.commands.runs import cancel, report, resume, runs, status
 from assay.commands.sealing import import_, seal
 from assay.commands.serve import serve
+from assay.commands.starting import init, schema
 from assay.commands.submit import rows, submit
 from assay.commands.sweep import sweep
 from assay_shared.errors import AssayError, InputError, ServiceError
@@ -38,7 +39,7 @@ fleet = typer.Typer(
 )
 app.add_typer(fleet, name="fleet")
 
-_RUNNING = (check, clean, submit, sweep, runs, status, resume, cancel)
+_RUNNING = (init, schema, check, clean, submit, sweep, runs, status, resume, cancel)
 _READING = (report, rows, compare, export, serve, publish, seal)
 _OPERATING = (prune, doctor, worker, flower)
 _COMMANDS: dict[typer.Typer, Sequence[Callable[..., None]]] = {

@@ -1,8 +1,8 @@
 """How a suite names a recipe of defects, a cleaner, a step or a probe."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import ConfigDict, Field, JsonValue, StringConstraints, model_validator
+from pydantic import ConfigDict, Field, JsonValue, StringConstraints
 
 from assay_shared.validation import UserModel
 
@@ -13,12 +13,9 @@ Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"
 class Named(UserModel):
     """An entry that a suite may also give as its bare name."""
 
-    name: Name
+    bare_key = "name"
 
-    @model_validator(mode="before")
-    @classmethod
-    def _from_bare_name(cls, given: Any) -> Any:
-        return {"name": given} if isinstance(given, str) else given
+    name: Name
 
 
 class Choice(Named):

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     Field,
     ValidationInfo,
     ValidatorFunctionWrapHandler,
@@ -15,7 +16,7 @@ from pydantic import (
 
 from assay_shared.choice import Name
 from assay_shared.errors import suggest
-from assay_shared.validation import UserModel, wrong_at
+from assay_shared.validation import OrOne, UserModel, wrong_at
 
 Provider = Literal["openai", "anthropic", "google"]
 Effort = Literal["minimal", "low", "medium", "high", "xhigh", "max"]
@@ -69,16 +70,22 @@ class Price(UserModel):
     output: Dollars
     cached_input: Dollars | None = None
 
-    @model_validator(mode="before")
-    @classmethod
-    def _from_zero(cls, given: Any) -> Any:
-        return {"input": 0, "output": 0} if given == 0 else given
+
+_PriceOrZero = Annotated[
+    Price,
+    BeforeValidator(
+        lambda given: {"input": 0, "output": 0} if given == 0 else given,
+        json_schema_input_type=Price | Literal[0],
+    ),
+]
 
 
 class Endpoint(UserModel):
+    bare_key = "model"
+
     model: str
     shown_as: Name | None = Field(None, alias="as")
-    base_url: Annotated[list[Address], Field(max_length=100)] = Field(default_factory=list)
+    base_url: Annotated[list[Address], Field(max_length=100), OrOne()] = Field(default_factory=list)
     """Replicas of one model. With none, the provider's own address is used."""
     api_key_env: VariableName | None = None
 
@@ -92,7 +99,7 @@ class Endpoint(UserModel):
     """Reasoning counts towards it. If given, it replaces each request's own limit."""
     thinking: bool | Effort | None = None
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
-    price: Price | None = None
+    price: _PriceOrZero | None = None
     batch: bool | Literal["prepare"] = False
 
     @property
@@ -133,11 +140,6 @@ class Endpoint(UserModel):
                 "For vLLM, Ollama or llama.cpp, use openai with a base_url."
             )
         return model
-
-    @field_validator("base_url", mode="before")
-    @classmethod
-    def _from_one_address(cls, given: Any) -> Any:
-        return [given] if isinstance(given, str) else given
 
     @field_validator("thinking", "batch", mode="wrap")
     @classmethod

@@ -1,9 +1,9 @@
 """What a suite may say about Weights & Biases: what is sent, but never where to."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field
 
 from assay_shared.validation import UserModel
 
@@ -18,12 +18,9 @@ def _is_plain(name: str) -> str:
 
 
 class Publishing(UserModel):
+    bare_key = "enabled"
+
     enabled: bool = True
     tables: bool = False
     names: list[Annotated[str, AfterValidator(_is_plain)]] = Field(default_factory=list)
     """Those of the user's own names that may be sent as they are."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_bare_switch(cls, given: Any) -> Any:
-        return {"enabled": given} if isinstance(given, bool) else given

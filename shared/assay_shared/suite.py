@@ -13,7 +13,7 @@ from pydantic import (
 from assay_shared.choice import Choice, Name, Named
 from assay_shared.endpoint import Endpoint
 from assay_shared.publishing import Publishing
-from assay_shared.validation import UserModel
+from assay_shared.validation import OrOne, UserModel
 
 MAX_SEEDS = 1_000
 MAX_ASKED_ROWS = 10_000
@@ -26,10 +26,6 @@ Tokenizer = Literal["unicode", "ascii"]
 Device = Literal["auto", "cpu", "gpu"]
 Trace = Literal["last_message", "all_messages"]
 Tags = dict[Name, str | bool | int | float]
-
-
-def _as_list(given: Any) -> Any:
-    return given if isinstance(given, list) else [given]
 
 
 def _count_to_seeds(given: Any) -> Any:
@@ -47,14 +43,14 @@ def _distinct(values: list[Item]) -> list[Item]:
     return values
 
 
-OneOrMore = Annotated[list[Item], Field(min_length=1), BeforeValidator(_as_list)]
+OneOrMore = Annotated[list[Item], Field(min_length=1), OrOne()]
 Rows = Annotated[int, Field(ge=1, le=10**9)]
 Offset = Annotated[int, Field(ge=0, le=10**9)]
 Seed = Annotated[int, Field(ge=0, lt=2**63, strict=True)]
 Seeds = Annotated[
     list[Seed],
     Field(min_length=1, max_length=MAX_SEEDS),
-    BeforeValidator(_count_to_seeds),
+    BeforeValidator(_count_to_seeds, json_schema_input_type=int | list[Seed]),
     AfterValidator(_distinct),
 ]
 
@@ -132,16 +128,13 @@ class Pair(UserModel):
 class Gate(UserModel):
     """The evidence that a run must show to exit with status 0."""
 
+    bare_key = "require"
+
     require: Literal["no_harm", "helped"] = "no_harm"
     min_gain: Annotated[float, Field(gt=0, lt=1)] | None = None
     metric: Metric = "macro_f1"
     cleaner: Name | None = None
     probe: Name | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_bare_requirement(cls, given: Any) -> Any:
-        return {"require": given} if isinstance(given, str) else given
 
 
 class Reader(Endpoint):
@@ -156,11 +149,6 @@ class Audit(Reader):
     rows_per_request: Annotated[int, Field(ge=1, le=MAX_ROWS_PER_REQUEST)] = MAX_ROWS_PER_REQUEST
     defects: Name | None = None
     cleaner: Name | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_bare_model(cls, given: Any) -> Any:
-        return {"model": given} if isinstance(given, str) else given
 
 
 class Judge(Reader):
@@ -213,7 +201,7 @@ class Suite(BaseSuite):
     probes: OneOrMore[Choice] = Field(
         default_factory=lambda: [Choice.of("bag"), Choice.of("linear")]
     )
-    audits: Annotated[list[Audit], BeforeValidator(_as_list)] = Field(default_factory=list)
+    audits: Annotated[list[Audit], OrOne()] = Field(default_factory=list)
     matrix: OneOrMore[Combination] | None = None
     protocol: Protocol = Field(default_factory=Protocol)
     compare: list[Pair] = Field(default_factory=list)

@@ -17,6 +17,7 @@ MAX_BYTES = 2**20
 MAX_VALUES = 100_000
 MAX_DEPTH = 32
 
+DEFAULT_STUDY = "cleaning"
 # By name, so that a run loads only its own study.
 STUDIES = {
     "cleaning": "assay_shared.suite:Suite",
@@ -81,7 +82,7 @@ def parse_suite(content: Any) -> BaseSuite:
     keys = content if isinstance(content, dict) else {}
     if "sweep" in keys:
         raise SuiteError("This is a sweep, not a suite. `assay sweep` runs it.", "sweep")
-    study = str(keys.get("study", "cleaning"))
+    study = str(keys.get("study", DEFAULT_STUDY))
     if study not in STUDIES:
         raise SuiteError(f"Unknown study {study!r:.80}. {suggest(study, STUDIES)}", "study")
     kind: type[BaseSuite] = resolve_name(STUDIES[study])

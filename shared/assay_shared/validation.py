@@ -1,9 +1,17 @@
 """Validation by pydantic, with errors in words that a user can act on."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    GetCoreSchemaHandler,
+    GetJsonSchemaHandler,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from assay_shared.errors import SuiteError, suggest
@@ -22,9 +30,14 @@ class UserModel(Model):
 
     model_config = ConfigDict(serialize_by_alias=True, coerce_numbers_to_str=True)
 
+    bare_key: ClassVar[str | None] = None
+    """The key whose value may be given alone, in place of the whole mapping."""
+
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, given: Any) -> Any:
+    def _from_known_keys(cls, given: Any) -> Any:
+        if cls.bare_key and isinstance(given, str | bool):
+            return {cls.bare_key: given}
         if isinstance(given, Mapping) and cls.model_config.get("extra") == "forbid":
             known = [field.alias or name for name, field in cls.model_fields.items()]
             for key in given:
@@ -39,6 +52,18 @@ class UserModel(Model):
             for key in keys.split():
                 if applies and getattr(self, key):
                     raise wrong_at(key, f"`{key}` {problem}.")
+
+
+class OrOne:
+    """Marks a list whose only item may be given alone."""
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        listed = BeforeValidator(lambda given: given if isinstance(given, list) else [given])
+        return listed.__get_pydantic_core_schema__(source, handler)
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> Any:
+        several = handler(schema)
+        return {"anyOf": [several["items"], several]}
 
 
 def wrong_at(key: str, problem: str) -> PydanticCustomError:
