@@ -1,6 +1,11 @@
-"""`bag` beside fastText, each from a text file to its predictions, on one thread."""
+"""`bag` beside fastText at equal accuracy, each from text files to its score."""
 
+import json
+import os
 from collections.abc import Iterator
+from benchmarks.tuning import time_to_reach
+import subprocess
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -12,43 +17,40 @@ from benchmarks.data import scratch
 from benchmarks.figures import Figure, faster, timed
 from benchmarks.parity import make_problem
 
-_RATES, _EPOCHS = (0.1, 0.5, 1.0), (1, 2, 3, 4, 6, 10, 15, 25)
 _EQUAL_ACCURACY = 0.005
+_RATES = (0.01, 0.03, 0.1)
+# On one thread fastText sets only a tenth of its table, so the rest must be fresh, zeroed pages.
+_FRESH_PAGES = {"MALLOC_MMAP_THRESHOLD_": str(2**17)}
 
 
 def against_fasttext(name: str, train: pl.DataFrame, test: pl.DataFrame) -> Iterator[Figure]:
-    """fastText gets the fewest epochs with which its best rate comes near `bag`'s accuracy."""
-    train = train.sample(fraction=1, shuffle=True, seed=0).with_columns(_words())
-    test, file = test.with_columns(_words()), scratch() / "train.txt"
-    train.select(pl.format("__label__{}\t{}", "label", "text")).write_csv(
-        file, include_header=False, quote_style="never"
+    """Both have to come within half a point of what `bag` scores by default."""
+    files = [str(_write(rows)) for rows in (train, test)]
+    wanted = _bag(files, 6, _RATES[0]) - _EQUAL_ACCURACY
+    command = [sys.executable, "-m", "benchmarks.plain_fasttext", *files, str(wanted)]
+    peer = json.loads(subprocess.check_output(command, env=os.environ | _FRESH_PAGES))
+    for schedule, (ours, how) in time_to_reach(wanted, partial(_bag, files), _RATES).items():
+        theirs, their_way = peer[schedule]
+        note = f"; {how} against {their_way}"
+        yield faster(f"bag against fastText, {schedule}: {name}", ours, theirs, note, at_least=5)
+
+
+def _write(rows: pl.DataFrame) -> Path:
+    """fastText neither shuffles nor tokenises, so both are done for it, and not timed."""
+    words = pl.col("text").str.to_lowercase().str.extract_all(r"[a-z0-9_']+").list.join(" ")
+    lines = rows.sample(fraction=1, shuffle=True, seed=0).select(
+        pl.format("__label__{}\t{}", "label", words)
     )
-    ours, accuracy = timed(partial(_bag, file, test), repeats=5)
-    for epochs in _EPOCHS:
-        reached, rate = max((_fasttext(file, test, epochs, rate), rate) for rate in _RATES)
-        if reached >= accuracy - _EQUAL_ACCURACY:
-            break
-    theirs, _ = timed(partial(_fasttext, file, test, epochs, rate), repeats=3)
-    note = f"; accuracy {accuracy:.1%} against {reached:.1%} after {epochs} epochs at {rate}"
-    yield faster(f"bag against fastText: {name}", ours, theirs, note, at_least=5)
+    lines.write_csv(path := scratch() / "rows.txt", include_header=False, quote_style="never")
+    return path
 
 
-def _words() -> pl.Expr:
-    """fastText splits only at spaces, so it is given the tokens that `bag` reads."""
-    return pl.col("text").str.to_lowercase().str.extract_all(r"[a-z0-9_']+").list.join(" ")
-
-
-def _bag(file: Path, test: pl.DataFrame) -> float:
-    rows = pl.read_csv(file, separator="\t", has_header=False, new_columns=["label", "text"])
-    labels = pl.col("label").str.strip_prefix("__label__").cast(test["label"].dtype)
-    predictions = bag(make_problem(rows.with_columns(labels), test), seed=0)
+def _bag(files: list[str], epochs: int, rate: float) -> float:
+    train, test = (
+        pl.read_csv(file, separator="\t", has_header=False, new_columns=["label", "text"])
+        for file in files
+    )
+    classes = pl.Enum(pl.concat([train["label"], test["label"]]).unique().sort())
+    train, test = (rows.cast({"label": classes}) for rows in (train, test))
+    predictions = bag(make_problem(train, test), seed=0, epochs=epochs, learning_rate=rate)
     return float(np.mean(predictions == test["label"].to_physical().to_numpy()))
-
-
-def _fasttext(file: Path, test: pl.DataFrame, epochs: int, rate: float) -> float:
-    import fasttext
-
-    model = fasttext.train_supervised(str(file), dim=64, epoch=epochs, lr=rate, thread=1, verbose=0)
-    labels, _ = model.predict(test["text"].to_list())
-    predicted = [best.removeprefix("__label__") for [best] in labels]
-    return float(np.mean(np.array(predicted) == test["label"].cast(pl.String).to_numpy()))
