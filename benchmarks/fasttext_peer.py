@@ -2,10 +2,9 @@
 
 import json
 import os
-from collections.abc import Iterator
-from benchmarks.tuning import time_to_reach
 import subprocess
 import sys
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -14,8 +13,9 @@ import polars as pl
 
 from assay_workers.probes.bag import bag
 from benchmarks.data import scratch
-from benchmarks.figures import Figure, faster, timed
+from benchmarks.figures import Figure, faster
 from benchmarks.parity import make_problem
+from benchmarks.tuning import time_to_reach
 
 _EQUAL_ACCURACY = 0.005
 _RATES = (0.01, 0.03, 0.1)

@@ -5,7 +5,10 @@ from functools import partial
 
 from benchmarks.figures import timed
 
-SCHEDULES = {"six epochs or more": (6, 10, 15, 25), "the fewest epochs": (1, 2, 3, 4, 6, 10, 15, 25)}
+SCHEDULES = {
+    "six epochs or more": (6, 10, 15, 25),
+    "the fewest epochs": (1, 2, 3, 4, 6, 10, 15, 25),
+}
 
 
 def time_to_reach(

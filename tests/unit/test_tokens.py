@@ -135,3 +135,9 @@ def test_selected_texts_can_be_concatenated():
 def test_a_token_has_the_same_hash_in_any_lexicon():
     alone, among = tokenized(["m"]).lexicon, tokenized(["a m z"]).lexicon
     assert (among.hashes == alone.hashes[0]).tolist() == [False, True, False]
+
+
+def test_more_distinct_words_than_the_first_table_holds_are_told_apart():
+    words = pl.int_range(300_000, eager=True).cast(pl.String)
+    tokens = tokenize(words)
+    assert tokens.lexicon.words.gather(tokens.ids).equals(words)

@@ -4,6 +4,8 @@ A span is read eight bytes at a time, down a trie whose edges are such blocks. M
 one block, so they cost one look-up in a hash table and no loop over their bytes.
 """
 
+from itertools import count
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -17,6 +19,7 @@ PADDING = b" " * _BLOCK
 """What the bytes must end in, so that a block can be read from any span."""
 
 _ROOT = 0
+_CACHED_SLOT_BITS = 19
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -24,8 +27,11 @@ def intern(data: Bytes, starts: Ints, ends: Ints) -> tuple[NDArray[np.int32], pl
     """Each span's place among the distinct spans, and those, sorted. None holds NUL or a space."""
     # A view in which item `i` is the block that starts at byte `i`.
     blocks = np.ndarray(len(data) - _BLOCK + 1, "<u8", data, strides=1)
-    most_nodes = int(((ends - starts + _BLOCK - 1) // _BLOCK).sum())
-    nodes, span_at = _walk(blocks, starts, ends, most_nodes, (2 * most_nodes).bit_length())
+    # Words repeat, so a table that fits the processor's cache is nearly always enough.
+    for slot_bits in count(min(len(data).bit_length() + 1, _CACHED_SLOT_BITS), 3):
+        nodes, span_at = _walk(blocks, starts, ends, slot_bits)
+        if len(nodes) == len(starts):
+            break
     used = np.flatnonzero(span_at >= 0)
     spelled = _spell(data, starts[span_at[used]], ends[span_at[used]])
     words = pl.Series([spelled.tobytes().decode()]).str.split(" ").explode().head(len(used))
@@ -37,15 +43,19 @@ def intern(data: Bytes, starts: Ints, ends: Ints) -> tuple[NDArray[np.int32], pl
 
 @kernel
 def _walk(
-    blocks: NDArray[np.uint64], starts: Ints, ends: Ints, most_nodes: int, slot_bits: int
+    blocks: NDArray[np.uint64], starts: Ints, ends: Ints, slot_bits: int
 ) -> tuple[Ints, Ints]:
-    """The node that each span leads to, and for each node a span that leads to it, or -1."""
+    """The node that each span leads to, and for each node a span that leads to it, or -1.
+
+    It stops at the span that would fill more than half of the slots.
+    """
+    most_nodes = 1 << slot_bits - 1
     slots = np.full(1 << slot_bits, _ROOT, np.uint32)
     block_of, parent_of = np.empty(most_nodes + 1, np.uint64), np.empty(most_nodes + 1, np.uint32)
     span_at = np.empty(most_nodes + 1, np.int32)
     span_at[_ROOT] = -1
     nodes = np.empty(len(starts), np.uint32)
-    count = 1
+    made = 1
     for span in range(len(starts)):
         node, end = np.uint32(_ROOT), np.int64(ends[span])
         for place in range(np.int64(starts[span]), end, _BLOCK):
@@ -57,11 +67,13 @@ def _walk(
                 slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
                 node = slots[slot]
             if node == _ROOT:
-                node = slots[slot] = np.uint32(count)
+                if made > most_nodes:
+                    return nodes[:span], span_at[:made]
+                node = slots[slot] = np.uint32(made)
                 block_of[node], parent_of[node], span_at[node] = block, parent, -1
-                count += 1
+                made += 1
         nodes[span], span_at[node] = node, span
-    return nodes, span_at[:count]
+    return nodes, span_at[:made]
 
 
 @kernel
