@@ -16,7 +16,7 @@ import yaml
 from assay.fleet.local import LocalFleet
 from assay.fleet.processes import Processes
 from assay.fleet.servers import start_postgres
-from assay_shared.results import Results
+from assay_shared.cleaning.results import Results
 from benchmarks.data import scratch
 from benchmarks.figures import timed
 

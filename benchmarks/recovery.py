@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 import polars as pl
 
-from assay_shared.results import Results
+from assay_shared.cleaning.results import Results
 from benchmarks.data import public_folder, scratch
 from benchmarks.figures import Figure
 from benchmarks.processes import submit, write_suite

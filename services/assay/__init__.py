@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from assay.managing import resume
     from assay.outcome import Outcome
     from assay.submitting import submit
-    from assay_shared.results import Results
+    from assay_shared.cleaning.results import Results
 
 __all__ = [
     "AssayError",

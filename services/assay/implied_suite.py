@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from assay.inputs import Data, as_list, location_of, read_input
-from assay_shared.suite import Suite
+from assay_shared.cleaning.suite import Suite
 from assay_shared.validation import validate
 from assay_workers.data.guess import guess_columns
 from assay_workers.data.review import ROW

@@ -14,10 +14,11 @@ from assay.measurements import ledger_lines
 from assay.output import MEASUREMENTS, TRACE, OutputFolder
 from assay.seals.identity import seal_record
 from assay.tables.export import table_files, write_tables
+from assay_shared.cleaning.results import Results
 from assay_shared.errors import AssayError, InputError
 from assay_shared.ledger.tables import Run
 from assay_shared.records import parse_record
-from assay_shared.results import BaseResults, Results
+from assay_shared.results import BaseResults
 from assay_workers.execution.site import Site
 
 _CALLS = ("usage", "batch")

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from assay.checking import Checked
     from assay.coordinator import OnProgress, Progress
     from assay.outcome import Outcome
-    from assay_shared.results import Failure, Results
+    from assay_shared.cleaning.results import Results
+    from assay_shared.results import Failure
     from assay_workers.report.tables import Table
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")

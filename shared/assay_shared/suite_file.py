@@ -20,9 +20,9 @@ MAX_DEPTH = 32
 DEFAULT_STUDY = "cleaning"
 # By name, so that a run loads only its own study.
 STUDIES = {
-    "cleaning": "assay_shared.suite:Suite",
+    "cleaning": "assay_shared.cleaning.suite:Suite",
     "fluency": "assay_shared.fluency.suite:FluencySuite",
-    "mcq": "assay_shared.mcq_suite:McqSuite",
+    "mcq": "assay_shared.mcq.suite:McqSuite",
 }
 
 

@@ -10,8 +10,8 @@ import pytest
 import assay
 from assay.managing import resume
 from assay_shared.artifacts import ArtifactStore
+from assay_shared.cleaning.suite import Suite
 from assay_shared.extras import MODULES
-from assay_shared.suite import Suite
 from assay_workers.data.local import read_local
 from assay_workers.studies.cleaning.estimates import estimate_models
 from assay_workers.studies.cleaning.planning import make_plan

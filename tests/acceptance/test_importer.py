@@ -19,8 +19,8 @@ from assay.dashboard.history import history
 from assay.seals import contents, folder, strict
 from assay.seals.importing import import_seal
 from assay.seals.sealing import seal_run
+from assay_shared.cleaning.results import Results
 from assay_shared.ledger.retention import delete_run
-from assay_shared.results import Results
 from tests import seals
 from tests.acceptance.test_mcq import knows, model, run
 from tests.providers import OpenAIServer

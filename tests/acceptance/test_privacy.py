@@ -16,9 +16,9 @@ from assay.commands.export import export
 from assay.planning import preview_suite
 from assay.seals.importing import import_seal
 from assay.seals.sealing import seal_run
+from assay_shared.cleaning.suite import Suite
 from assay_shared.extras import installed
 from assay_shared.settings import Settings
-from assay_shared.suite import Suite
 from benchmarks.generate import generate_rows
 from tests.judges import scoring
 from tests.privacy_models import obliging, validating

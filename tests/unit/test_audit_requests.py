@@ -5,9 +5,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
+from assay_shared.cleaning.suite import Audit
 from assay_shared.records.audit import Scores
 from assay_shared.statistics.agreement import agreement
-from assay_shared.suite import Audit
 from assay_workers.judges.labelling import labelling_request
 from assay_workers.judges.quoting import LONGEST_LABEL, LONGEST_TEXT, MOST_CLASSES
 from assay_workers.judges.scoring import read_marks, scoring_requests

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from assay_shared.errors import InputError
-from assay_shared.mcq_suite import QuestionSet
+from assay_shared.mcq.suite import QuestionSet
 from assay_workers.questions.question import Question
 from assay_workers.questions.reading import draw, read_here
 

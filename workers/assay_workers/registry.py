@@ -1,7 +1,7 @@
 """Every built-in name. Modules are imported only when a suite uses them."""
 
+from assay_shared.cleaning.suite import Judge
 from assay_shared.privacy import ANONYMIZERS
-from assay_shared.suite import Judge
 from assay_workers.cleaners.family import Cleaners
 from assay_workers.plugins import Family
 from assay_workers.scorers.judge_options import JUDGE_OPTIONS

@@ -10,7 +10,7 @@ from assay.comparing.findings import Difference, Names
 from assay.comparing.sides import Comparer, Pair, Sides, refusal
 from assay.comparing.wording import title
 from assay_shared.errors import ServiceError
-from assay_shared.mcq_results import PairedComparison, Score
+from assay_shared.mcq.results import PairedComparison, Score
 from assay_shared.records.mcq import AnswerRecord, Entry, QuestionsRecord
 from assay_shared.records.usage import UsageRecord
 from assay_shared.results import Verdict

@@ -9,11 +9,13 @@ from assay.fronts.front import Front
 from assay.preview import Preview
 from assay.terminal import say, show_table, show_tables, show_verdicts
 from assay_shared.artifacts import ArtifactStore
+from assay_shared.cleaning.results import Results
+from assay_shared.cleaning.suite import Protocol, Suite
 from assay_shared.errors import under
 from assay_shared.privacy import options_of
-from assay_shared.results import OfArm, Results
+from assay_shared.records.cleaning import OfArm
 from assay_shared.settings import Settings
-from assay_shared.suite import Dataset, Protocol, Suite
+from assay_shared.suite import Dataset
 from assay_shared.validation import Model
 from assay_workers.data.local import read_local
 from assay_workers.report import audit_tables, privacy_tables, prose, tables

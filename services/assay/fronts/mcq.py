@@ -7,8 +7,8 @@ from assay.fronts.front import Front
 from assay.preview import Preview
 from assay.terminal import say, show_tables, show_troubles
 from assay_shared.artifacts import ArtifactStore
-from assay_shared.mcq_results import McqResults
-from assay_shared.mcq_suite import McqSuite
+from assay_shared.mcq.results import McqResults
+from assay_shared.mcq.suite import McqSuite
 from assay_shared.records.mcq import Kind, QuestionFacts
 from assay_shared.validation import Model
 from assay_workers.language_models.client import Estimate, estimate

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from assay_shared.cleaning.results import Results
+from assay_shared.cleaning.suite import Suite
 from assay_shared.hashing import digest
-from assay_shared.mcq_suite import McqSuite
-from assay_shared.results import BaseResults, Results
-from assay_shared.suite import Suite
+from assay_shared.mcq.suite import McqSuite
+from assay_shared.results import BaseResults
 from assay_workers.data.catalog import CATALOG
 from assay_workers.registry import CLEANERS, DEFECTS, PROBES, SCORERS
 

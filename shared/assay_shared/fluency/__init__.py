@@ -1,1 +1,1 @@
-"""What a suite with `study: fluency` may say."""
+"""What a suite with `study: fluency` may say, and what its run finds."""

@@ -126,10 +126,13 @@ class CleanedDraw(Model):
     device: str = "cpu"
 
 
-class OfDraw(Model):
+class OfArm(Model):
     dataset: str
     defects: str
     cleaner: str
+
+
+class OfDraw(OfArm):
     seed: int
     reused: bool
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from assay_shared.results import Agreement
+from assay_shared.cleaning.audit_results import Agreement
 
 
 def agreement(flags: Sequence[tuple[bool, bool]]) -> Agreement:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
+from assay_shared.cleaning.suite import Judge
 from assay_shared.endpoint import Endpoint
-from assay_shared.suite import Judge
 from assay_workers.data.labels import class_names
 from assay_workers.judges.labelling import (
     NO_CLASS,

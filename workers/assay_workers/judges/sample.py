@@ -5,8 +5,8 @@ from typing import get_args
 import numpy as np
 import polars as pl
 
+from assay_shared.cleaning.suite import MAX_ROWS_PER_REQUEST
 from assay_shared.records.audit import Group
-from assay_shared.suite import MAX_ROWS_PER_REQUEST
 
 # Changed rows are few, and a proportional sample would say nothing about them.
 _SHARES: dict[Group, int] = {"kept": 2, "relabelled": 1, "dropped": 1}

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, get_args
 import polars as pl
 from pydantic import ValidationError
 
+from assay_shared.cleaning.suite import Audit
 from assay_shared.records.audit import Issue, Scores, Unanswered
-from assay_shared.suite import Audit
 from assay_workers.data.labels import class_names
 from assay_workers.judges.answers import closed_object, parse_object
 from assay_workers.judges.quoting import (

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from string import ascii_uppercase
 
 from assay_shared.errors import SuiteError
-from assay_shared.mcq_suite import AnswerForm
+from assay_shared.mcq.suite import AnswerForm
 from assay_workers.files.columns import folded
 from assay_workers.questions.options import Options
 

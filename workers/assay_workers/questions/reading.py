@@ -8,7 +8,7 @@ import polars as pl
 
 from assay_shared.errors import InputError, SuiteError, listed, suggest, under
 from assay_shared.hashing import derive_seed
-from assay_shared.mcq_suite import MAX_QUESTIONS, QuestionSet
+from assay_shared.mcq.suite import MAX_QUESTIONS, QuestionSet
 from assay_shared.records.mcq import Kind
 from assay_shared.suite import Dataset
 from assay_workers.data.catalog import CATALOG, Shelf, with_catalog_defaults

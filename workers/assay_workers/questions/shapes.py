@@ -8,7 +8,7 @@ from string import ascii_lowercase
 from typing import Any
 
 from assay_shared.errors import InputError, SuiteError
-from assay_shared.mcq_suite import QuestionSet
+from assay_shared.mcq.suite import QuestionSet
 from assay_workers.data.columns import column
 from assay_workers.data.tables import Table
 from assay_workers.files.columns import folded, quoted

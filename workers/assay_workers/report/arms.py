@@ -5,17 +5,9 @@ from collections.abc import Iterable, Iterator
 from statistics import fmean, median
 from typing import Any
 
+from assay_shared.cleaning.hygiene_results import DetectionRate, HygieneResult, MeanChange, MeanFate
+from assay_shared.cleaning.results import ArmResult, DatasetResult, Spread, Version
 from assay_shared.records.cleaning import Arm, Change, Fate, Hygiene, TextCounts
-from assay_shared.results import (
-    ArmResult,
-    DatasetResult,
-    DetectionRate,
-    HygieneResult,
-    MeanChange,
-    MeanFate,
-    Spread,
-    Version,
-)
 from assay_workers.report.measured import Measured
 from assay_workers.studies.cleaning.plan import BASELINE
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from assay_shared.cleaning.audit_results import Agreement, AuditResult
+from assay_shared.cleaning.results import Results
 from assay_shared.records.usage import Usage
-from assay_shared.results import Agreement, AuditResult, Results
 from assay_workers.report.formats import MISSING, count, dollars, percent, plural, spaced
 from assay_workers.report.tables import Table, table_of
 

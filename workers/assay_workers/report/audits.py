@@ -6,9 +6,14 @@ from itertools import combinations
 from statistics import fmean
 from typing import get_args
 
+from assay_shared.cleaning.audit_results import (
+    AuditResult,
+    AuditStatus,
+    GroupScores,
+    ModelAgreement,
+)
 from assay_shared.records.audit import AuditedRow, AuditRecord, Group, Scores
 from assay_shared.records.usage import Topic, Usage, UsageRecord, summarize
-from assay_shared.results import AuditResult, AuditStatus, GroupScores, ModelAgreement
 from assay_shared.statistics.agreement import agreement
 from assay_workers.judges.scoring import CRITERIA, PASS_MARK
 from assay_workers.report.measured import Measured

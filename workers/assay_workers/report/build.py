@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from assay_shared.artifacts import ArtifactStore
-from assay_shared.results import Method, Results
+from assay_shared.cleaning.results import Method, Results
 from assay_workers.data.review import CHECKED
 from assay_workers.files.write import encode_table
 from assay_workers.fingerprint import versions

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from assay_shared.cleaning.results import Comparison, Inflation, McNemar
 from assay_shared.records.cleaning import Arm
-from assay_shared.results import Comparison, Inflation, McNemar
 from assay_shared.statistics.families import Evidence, judge_together
 from assay_shared.statistics.paired import mcnemar
 from assay_shared.suite import Metric

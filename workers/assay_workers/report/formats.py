@@ -2,9 +2,9 @@
 
 import re
 
+from assay_shared.cleaning.results import ClassChange, Comparison, Headline, Summary
 from assay_shared.hashing import digest
-from assay_shared.records.cleaning import Arm
-from assay_shared.results import ClassChange, Comparison, Headline, OfArm, Summary
+from assay_shared.records.cleaning import Arm, OfArm
 
 METRIC_NAMES = {"accuracy": "accuracy", "macro_f1": "macro-F1"}
 MISSING = "\N{EN DASH}"

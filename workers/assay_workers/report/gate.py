@@ -1,7 +1,8 @@
 """A suite's gate asks for evidence, so an inconclusive or missing verdict fails it."""
 
-from assay_shared.results import Comparison, GateResult
-from assay_shared.suite import Gate
+from assay_shared.cleaning.results import Comparison
+from assay_shared.cleaning.suite import Gate
+from assay_shared.results import GateResult
 from assay_workers.report.comparisons import by_pair
 from assay_workers.report.formats import METRIC_NAMES, interval
 from assay_workers.studies.cleaning.plan import BASELINE, Plan

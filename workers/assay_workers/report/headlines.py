@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from assay_shared.cleaning.results import ClassChange, Comparison, Headline
 from assay_shared.records.cleaning import Arm
-from assay_shared.results import ClassChange, Comparison, Headline, Verdict
+from assay_shared.results import Verdict
 from assay_shared.statistics.verdicts import MIN_SEEDS, headline
 from assay_workers.report.comparisons import by_pair, recovered_share, recovery
 from assay_workers.report.formats import (

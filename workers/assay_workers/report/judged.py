@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from assay_shared.cleaning.audit_results import JudgeResult
 from assay_shared.records.usage import Usage, UsageRecord
-from assay_shared.results import JudgeResult
 from assay_workers.cleaners.judge import SETTLED
 from assay_workers.report.measured import Measured
 from assay_workers.studies.cleaning.asking import subject

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from assay_shared.results import Results
+from assay_shared.cleaning.results import Results
 from assay_workers.report import audit_tables, privacy_tables, prose, tables
 from assay_workers.report.tables import Table
 

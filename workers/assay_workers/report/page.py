@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from assay_shared.results import Results
+from assay_shared.cleaning.results import Results
 from assay_workers.report import audit_tables, formats, privacy_tables, prose, tables
 from assay_workers.report.changed_rows import ChangedRows
 from assay_workers.report.plots import Axis

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
+from assay_shared.cleaning.privacy_results import Matching, PrivacyResult
 from assay_shared.records.privacy import GoldCounts, PrivacyRecord
 from assay_shared.records.usage import Usage, UsageRecord
-from assay_shared.results import Matching, PrivacyResult
 from assay_shared.validation import Model
 from assay_workers.report.measured import Measured
 from assay_workers.studies.cleaning.asking import subject

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from assay_shared.results import Comparison, Results
+from assay_shared.cleaning.results import Comparison, Results
 from assay_workers.report.formats import setting
 from assay_workers.report.plots import Axis
 from assay_workers.report.privacy_tables import accuracy_costs

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from assay_shared.results import Comparison, PrivacyResult, Results
+from assay_shared.cleaning.privacy_results import PrivacyResult
+from assay_shared.cleaning.results import Comparison, Results
 from assay_workers.report.formats import (
     MISSING,
     count,

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from assay_shared.results import CANCELLED, FAILED_FAST, BaseResults, DatasetResult, Results
+from assay_shared.cleaning.results import DatasetResult, Results
+from assay_shared.results import CANCELLED, FAILED_FAST, BaseResults
 from assay_shared.statistics.verdicts import MIN_SEEDS
 from assay_workers.report import audit_tables, privacy_tables
 from assay_workers.report.formats import joined, plural

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from assay_shared.results import Comparison
+from assay_shared.cleaning.results import Comparison
 from assay_workers.data.review import CHECKED, ROW, fingerprints
 from assay_workers.report.comparisons import by_pair
 from assay_workers.report.measured import Measured

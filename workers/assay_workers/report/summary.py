@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
 
+from assay_shared.cleaning.results import Comparison, Summary
 from assay_shared.records.cleaning import Arm
-from assay_shared.results import Comparison, Summary
 from assay_shared.statistics.verdicts import signed_rank
 from assay_shared.suite import Metric
 from assay_workers.report.comparisons import recovered_share, recovery

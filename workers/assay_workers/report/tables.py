@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from assay_shared.results import BaseResults, DatasetResult, HygieneResult, OfArm, Results, Spread
+from assay_shared.cleaning.hygiene_results import HygieneResult
+from assay_shared.cleaning.results import DatasetResult, Results, Spread
+from assay_shared.records.cleaning import OfArm
+from assay_shared.results import BaseResults
 from assay_workers.report.formats import (
     METRIC_NAMES,
     MISSING,

@@ -6,10 +6,10 @@ import uuid
 from pydantic import Field, JsonValue
 
 from assay_shared.choice import Choice
+from assay_shared.cleaning.suite import Judge
 from assay_shared.endpoint import Endpoint
 from assay_shared.errors import InputError
 from assay_shared.privacy import ANONYMIZERS
-from assay_shared.suite import Judge
 from assay_shared.validation import Model
 from assay_workers.cleaners.family import LIMITS, is_filter
 from assay_workers.fingerprint import files_hash

@@ -4,10 +4,10 @@ from collections import Counter
 
 import polars as pl
 
+from assay_shared.cleaning.suite import Audit
 from assay_shared.ledger.tables import Pool
 from assay_shared.records.audit import AuditedRow, AuditRecord, Scores, Unanswered
 from assay_shared.records.cleaning import Draw
-from assay_shared.suite import Audit
 from assay_workers.context import Context, IncompleteError
 from assay_workers.data.draws import expand
 from assay_workers.judges.sample import audit_sample, describe_rows

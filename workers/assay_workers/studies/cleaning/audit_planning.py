@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
+from assay_shared.cleaning.suite import Audit, Suite
 from assay_shared.endpoint import Endpoint
 from assay_shared.errors import SuiteError, suggest, under
 from assay_shared.privacy import ANONYMIZERS, options_of
 from assay_shared.records.cleaning import Draw
-from assay_shared.suite import Audit, Suite
 from assay_workers.registry import CONTROLS
 from assay_workers.studies.cleaning.choices import Choices, Place
 from assay_workers.studies.cleaning.plan import BASELINE, PlannedArm, PlannedAudit

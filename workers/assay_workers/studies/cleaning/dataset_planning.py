@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from assay_shared.artifacts import ArtifactStore
+from assay_shared.cleaning.suite import Suite
 from assay_shared.errors import InputError, SuiteError
-from assay_shared.suite import Dataset, Suite
+from assay_shared.suite import Dataset
 from assay_shared.validation import validate
 from assay_workers.data.catalog import with_catalog_defaults
 from assay_workers.data.hub import hub_origin

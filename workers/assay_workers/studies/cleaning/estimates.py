@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from assay_shared.artifacts import ArtifactStore
-from assay_shared.suite import Dataset, Judge
+from assay_shared.cleaning.suite import Judge
+from assay_shared.suite import Dataset
 from assay_workers.cleaners.filter import Filter
 from assay_workers.data.labels import class_names
 from assay_workers.judges.labelling import labelling_request

@@ -8,10 +8,11 @@ import polars as pl
 
 from assay_shared.arrays import Ints
 from assay_shared.artifacts import ArtifactStore
+from assay_shared.cleaning.suite import Protocol
 from assay_shared.errors import PluginError
 from assay_shared.records.cleaning import Draw, FitRecord, FitScores
 from assay_shared.statistics.metrics import Tally
-from assay_shared.suite import Protocol, Tokenizer
+from assay_shared.suite import Tokenizer
 from assay_workers.context import Context
 from assay_workers.data.labels import class_names, class_numbers
 from assay_workers.plugins import Family, Plugin

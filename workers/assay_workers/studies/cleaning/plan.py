@@ -5,8 +5,9 @@ from functools import cached_property
 from pydantic import Field
 
 from assay_shared.choice import Choice
+from assay_shared.cleaning.suite import Audit, Gate, Pair, Protocol
 from assay_shared.records.cleaning import Arm, Draw
-from assay_shared.suite import Audit, Device, Gate, Pair, Protocol
+from assay_shared.suite import Device
 from assay_shared.validation import Model
 from assay_workers.registry import CONTROLS
 from assay_workers.studies.cleaning.prepare import Prepare

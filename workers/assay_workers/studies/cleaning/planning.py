@@ -8,10 +8,11 @@ from pathlib import Path
 
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.choice import Choice
+from assay_shared.cleaning.suite import Combination, Suite
 from assay_shared.errors import SuiteError, suggest, under
 from assay_shared.extras import require
 from assay_shared.records.cleaning import Arm
-from assay_shared.suite import Combination, Dataset, Suite
+from assay_shared.suite import Dataset
 from assay_workers.registry import CLEANERS, DEFECTS, PROBES
 from assay_workers.scorers.choosing import located
 from assay_workers.studies.cleaning.audit_planning import check_models, plan_audits

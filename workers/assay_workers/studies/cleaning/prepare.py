@@ -3,10 +3,11 @@
 import polars as pl
 
 from assay_shared.artifacts import ArtifactStore
+from assay_shared.cleaning.suite import Protocol
 from assay_shared.errors import InputError, listed
 from assay_shared.hashing import derive_seed
 from assay_shared.records.cleaning import DatasetFacts, DatasetRecord, TrainingRows
-from assay_shared.suite import Dataset, Protocol, Sampling
+from assay_shared.suite import Dataset, Sampling
 from assay_workers.context import Context
 from assay_workers.data.holdout import group_numbers, hold_out
 from assay_workers.data.hub import download

@@ -1,7 +1,7 @@
 """An mcq suite with its questions drawn and its modes spelled out. The ledger keeps it."""
 
 from assay_shared.endpoint import Endpoint
-from assay_shared.mcq_suite import Reference
+from assay_shared.mcq.suite import Reference
 from assay_shared.records.mcq import Entry, Mode
 from assay_shared.validation import Model
 from assay_workers.studies.mcq.prepare import PrepareQuestions

@@ -6,7 +6,7 @@ from pathlib import Path
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.endpoint import Endpoint
 from assay_shared.errors import SuiteError, suggest, under
-from assay_shared.mcq_suite import McqSuite, QuestionSet, Reference
+from assay_shared.mcq.suite import McqSuite, QuestionSet, Reference
 from assay_shared.settings import Settings
 from assay_workers.data.hub import hub_origin
 from assay_workers.language_models.client import require_ready

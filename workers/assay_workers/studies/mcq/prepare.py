@@ -1,7 +1,7 @@
 """Unit `prepare`: fix a dataset's questions and the order of their options, once for all models."""
 
 from assay_shared.artifacts import ArtifactStore
-from assay_shared.mcq_suite import QuestionSet
+from assay_shared.mcq.suite import QuestionSet
 from assay_shared.records.mcq import QuestionFacts, QuestionsRecord
 from assay_workers.context import Context
 from assay_workers.questions.question import to_table

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from assay_shared.artifacts import ArtifactStore
-from assay_shared.mcq_results import McqMethod, McqResults, QuestionSetResult, Spending, Unasked
+from assay_shared.mcq.results import McqMethod, McqResults, QuestionSetResult, Spending, Unasked
 from assay_shared.records.mcq import AnswerRecord, Entry, Mode, QuestionsRecord
 from assay_shared.records.usage import Usage, UsageRecord
 from assay_workers.fingerprint import versions

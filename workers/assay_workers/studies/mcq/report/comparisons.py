@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 from statistics import fmean
 
-from assay_shared.mcq_results import Agreement, PairedComparison, Score
+from assay_shared.mcq.results import Agreement, PairedComparison, Score
 from assay_shared.records.mcq import AnswerRecord, Entry
 from assay_shared.statistics.paired import ALPHA, mcnemar
 from assay_shared.statistics.shares import paired_difference

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from assay_shared.mcq_results import Mark, McqResults, PairedComparison, Score
+from assay_shared.mcq.results import Mark, McqResults, PairedComparison, Score
 from assay_shared.records.mcq import Entry
 from assay_workers.report.formats import interval, joined, percent, plural, points
 from assay_workers.report.prose import incomplete

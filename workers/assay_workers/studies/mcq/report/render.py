@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from assay_shared.mcq_results import McqResults
+from assay_shared.mcq.results import McqResults
 from assay_workers.report.markdown import escaped, section
 from assay_workers.report.page import templates
 from assay_workers.report.plots import Axis

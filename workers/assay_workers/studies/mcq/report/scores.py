@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from assay_shared.mcq_results import (
+from assay_shared.mcq.results import (
     MacroAverage,
     Mark,
     PositionBias,
@@ -14,7 +14,7 @@ from assay_shared.mcq_results import (
     Score,
     Unasked,
 )
-from assay_shared.mcq_suite import Reference
+from assay_shared.mcq.suite import Reference
 from assay_shared.records.mcq import AnswerRecord, Entry, QuestionsRecord
 from assay_shared.statistics.paired import ALPHA
 from assay_shared.statistics.position_bias import chi_square, expected_choices

@@ -1,6 +1,6 @@
 """The mcq results as tables of words, which the Markdown, the page and the terminal all show."""
 
-from assay_shared.mcq_results import McqResults, PairedComparison, PositionBias, Score
+from assay_shared.mcq.results import McqResults, PairedComparison, PositionBias, Score
 from assay_shared.records.mcq import Entry
 from assay_workers.questions.question import markers
 from assay_workers.report.audit_tables import cost_caveats
