@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from assay_shared.statistics.paired import ALPHA
-from assay_workers.report.measured import METRICS
+from assay_workers.studies.cleaning.report.measured import METRICS
 from benchmarks.data import folder_of, title
 from benchmarks.figures import Figure
 from benchmarks.processes import submit, write_suite

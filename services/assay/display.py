@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from html import escape
 
-from assay_workers.report.tables import Table
+from assay_workers.report.table import Table
 
 
 def html_table(table: Table) -> str:

@@ -9,7 +9,7 @@ from assay_shared.suite import Tags
 from assay_shared.validation import Model
 from assay_workers.language_models.messages import Estimate
 from assay_workers.report.formats import MISSING, count, dollars
-from assay_workers.report.tables import table_of
+from assay_workers.report.table import table_of
 
 
 class Preview(Model):

@@ -13,7 +13,7 @@ from assay_workers.data.draws import changes, expand
 from assay_workers.execution.reporting import read_history
 from assay_workers.files.write import check_writable, encode_table
 from assay_workers.report.formats import file_name
-from assay_workers.report.measured import Measured
+from assay_workers.studies.cleaning.report.measured import Measured
 
 
 def write_row_files(

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from assay.outcome import Outcome
     from assay_shared.cleaning.results import Results
     from assay_shared.results import Failure
-    from assay_workers.report.tables import Table
+    from assay_workers.report.table import Table
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _TONES = {"helped": "green", "harmed": "red", "no_harm": "blue", "inconclusive": "yellow"}
@@ -70,7 +70,7 @@ def show_outcome(outcome: "Outcome[Any]") -> None:
 
 
 def show_check(checked: "Checked") -> None:
-    from assay_workers.report.prose import profile
+    from assay_workers.studies.cleaning.report.prose import profile
 
     [dataset] = checked.results.datasets
     say(str(checked.columns), *dataset.notes, "")
@@ -83,7 +83,7 @@ def show_check(checked: "Checked") -> None:
 
 
 def show_verdicts(results: "Results") -> None:
-    from assay_workers.report.prose import alerts
+    from assay_workers.studies.cleaning.report.prose import alerts
 
     for one in results.headlines:
         _show_hanging(_text(one.verdict, f"bold {_TONES[one.verdict]}"), _text(one.sentence))

@@ -6,7 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from assay_workers.studies.cleaning import packing, placed
+from assay_workers.studies import placed
+from assay_workers.studies.cleaning import packing
 from assay_workers.studies.cleaning.fit_bags import FitBags
 from assay_workers.studies.cleaning.stages import Planner
 from assay_workers.studies.cleaning.study import STUDY

@@ -13,19 +13,14 @@ from assay.comparing.findings import Difference, Names
 from assay.comparing.sides import Comparer, Pair, Sides, refusal
 from assay_shared.arrays import Ints
 from assay_shared.artifacts import ArtifactStore
-from assay_shared.records.cleaning import (
-    DatasetRecord,
-    DisputeRecord,
-    FitRecord,
-    HygieneRecord,
-)
+from assay_shared.records.cleaning import DatasetRecord, DisputeRecord, FitRecord, HygieneRecord
 from assay_shared.statistics.families import Evidence, judge_together
 from assay_shared.statistics.metrics import Tally
 from assay_shared.statistics.paired import no_effect
 from assay_shared.statistics.verdicts import MIN_SEEDS
 from assay_workers.data.labels import class_numbers
-from assay_workers.report.measured import METRICS, effect_on, is_credible
 from assay_workers.studies.cleaning.plan import Plan
+from assay_workers.studies.cleaning.report.measured import METRICS, effect_on, is_credible
 from assay_workers.studies.study import History
 
 _FIELDS = ("dataset", "defects", "cleaner", "probe")

@@ -9,7 +9,7 @@ from assay_workers.report.formats import (
     points,
     probability,
 )
-from assay_workers.report.tables import Table, table_of
+from assay_workers.report.table import Table, table_of
 
 METRICS = METRIC_NAMES | {"rubric": "rubric grade", "score": "score"}
 

@@ -20,8 +20,7 @@ from assay.fronts.front import front
 from assay_shared.errors import InputError
 from assay_shared.ledger.runs import latest
 from assay_workers.report.page import templates
-from assay_workers.report.plots import Axis
-from assay_workers.report.tables import table_of
+from assay_workers.report.table import table_of
 
 _MOST_HELD_UP = 20
 
@@ -42,7 +41,7 @@ def _link(request: Request, **changes: object) -> str:
 
 
 _TEMPLATES = templates(Path(__file__).parent / "templates")
-_TEMPLATES.globals |= {"duration": _duration, "link": _link, "wording": wording, "Axis": Axis}
+_TEMPLATES.globals |= {"duration": _duration, "link": _link, "wording": wording}
 
 
 def render(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:

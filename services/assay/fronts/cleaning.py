@@ -18,10 +18,11 @@ from assay_shared.settings import Settings
 from assay_shared.suite import Dataset
 from assay_shared.validation import Model
 from assay_workers.data.local import read_local
-from assay_workers.report import audit_tables, privacy_tables, prose, tables
-from assay_workers.report.build import render
+from assay_workers.report.table import Table
 from assay_workers.studies.cleaning.plan import Plan, PlannedArm
 from assay_workers.studies.cleaning.planning import make_plan
+from assay_workers.studies.cleaning.report import audit_tables, privacy_tables, prose, tables
+from assay_workers.studies.cleaning.report.render import render
 
 
 class PreviewedDataset(Model):
@@ -116,7 +117,7 @@ class Cleaning(Front[Suite, Plan, Results]):
             fits = sum(len(arm.seeds) for arm in results.arms)
             say(f"{reused:,} of {fits:,} fits were reused, being identical to others.", style="dim")
 
-    def summary(self, results: Results) -> tuple[list[str], tables.Table]:
+    def summary(self, results: Results) -> tuple[list[str], Table]:
         verdicts = [" ".join([one.sentence, *one.caveats]) for one in results.headlines]
         table = privacy_tables.leaks if results.privacy else tables.scores
         return [*verdicts, *prose.alerts(results)], table(results)

@@ -10,7 +10,7 @@ from assay_shared.fluency.results import CorpusResult, FluencyResults
 from assay_shared.fluency.suite import FluencySuite, Stage
 from assay_shared.records.fluency import PanelName
 from assay_workers.report.formats import plural
-from assay_workers.report.tables import Table
+from assay_workers.report.table import Table
 from assay_workers.studies.fluency.estimates import estimate_models
 from assay_workers.studies.fluency.plan import FluencyPlan
 from assay_workers.studies.fluency.planning import make_plan

@@ -12,7 +12,7 @@ from assay_shared.results import BaseResults
 from assay_shared.settings import Settings
 from assay_shared.suite import BaseSuite
 from assay_shared.validation import Model
-from assay_workers.report.tables import Table
+from assay_workers.report.table import Table
 
 SuiteKind = TypeVar("SuiteKind", bound=BaseSuite)
 PlanKind = TypeVar("PlanKind", bound=Model)
@@ -51,7 +51,7 @@ class Front(ABC, Generic[SuiteKind, PlanKind, ResultsKind]):
         """The findings and the scores, for a notebook or a Python prompt."""
 
     @abstractmethod
-    def render(self, results: ResultsKind) -> dict[str, str]:
+    def render(self, results: ResultsKind) -> dict[str, bytes]:
         """The report's files, as far as they can be made without any row."""
 
     def meets_gate(self, results: ResultsKind) -> bool:

@@ -15,7 +15,7 @@ from assay_workers.language_models.client import Estimate, estimate
 from assay_workers.questions.prompts import answer_request, grade_request
 from assay_workers.questions.question import from_table
 from assay_workers.report.formats import plural
-from assay_workers.report.tables import Table
+from assay_workers.report.table import Table
 from assay_workers.studies.mcq.answer import GRADING, answering
 from assay_workers.studies.mcq.plan import McqPlan, PlannedQuestions
 from assay_workers.studies.mcq.planning import make_plan

@@ -57,7 +57,7 @@ def _report(text: bytes, run: SealedRun) -> dict[str, bytes]:
         pages = front(run.study).render(results)
     except Exception:  # Renderers take results to agree with themselves, and fail in many ways.
         raise InputError("Its parts contradict each other, so no report can be made.") from None
-    return {name: content.encode() for name, content in pages.items()} | {RESULTS: text}
+    return pages | {RESULTS: text}
 
 
 def _check_records(files: Mapping[str, bytes], run: SealedRun) -> dict[int, pl.DataFrame]:

@@ -17,10 +17,10 @@ from assay_shared.statistics.paired import ALPHA, Effect, no_effect
 from assay_shared.statistics.verdicts import common_ground, judge
 from assay_shared.suite import Dataset, Metric
 from assay_workers.registry import CLEANERS, DEFECTS, PROBES
-from assay_workers.report.formats import setting
-from assay_workers.report.measured import Measured, effect_on
-from assay_workers.report.privacy import privacy_results
 from assay_workers.studies.cleaning.plan import BASELINE, Plan
+from assay_workers.studies.cleaning.report.measured import Measured, effect_on
+from assay_workers.studies.cleaning.report.naming import setting
+from assay_workers.studies.cleaning.report.privacy import privacy_results
 from assay_workers.studies.study import History
 
 

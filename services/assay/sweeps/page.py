@@ -15,7 +15,6 @@ def render_page(results: SweepResults) -> str:
         results=results,
         wording=wording,
         is_beaten=is_beaten,
-        Axis=Axis,
         sole_baseline=_sole_baseline,
         cost_axis=_cost_axis,
     )

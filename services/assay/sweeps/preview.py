@@ -7,7 +7,7 @@ from assay.sweeps.wording import spelled
 from assay.terminal import say, show_tables
 from assay_shared.validation import Model
 from assay_workers.report.formats import plural
-from assay_workers.report.tables import Table
+from assay_workers.report.table import Table
 
 
 class PreviewedSetting(Model):

@@ -11,7 +11,7 @@ from assay.sweeps.results import Difference, Place, Ranking, SweepResults
 from assay_shared.statistics.verdicts import MIN_SEEDS
 from assay_workers.report import formats
 from assay_workers.report.formats import METRIC_NAMES, MISSING, percent, plural, points
-from assay_workers.report.tables import Table, table_of
+from assay_workers.report.table import Table, table_of
 
 _LONGEST_VALUE = 60
 _EFFECTS = {

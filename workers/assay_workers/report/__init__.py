@@ -1,1 +1,1 @@
-"""The report: a pure function of the ledger and the artifacts."""
+"""What the reports of all studies are made of."""

@@ -1,6 +1,5 @@
 """The cleaning study."""
 
-from assay_workers.report.build import build_report
 from assay_workers.studies.cleaning.audit import ScoreSample
 from assay_workers.studies.cleaning.clean import Clean
 from assay_workers.studies.cleaning.detect import FindEntities, GatherTexts
@@ -10,6 +9,7 @@ from assay_workers.studies.cleaning.fit_bags import FitBags
 from assay_workers.studies.cleaning.noise import EstimateNoise
 from assay_workers.studies.cleaning.packing import pack_bags
 from assay_workers.studies.cleaning.prepare import Prepare
+from assay_workers.studies.cleaning.report.build import build_report
 from assay_workers.studies.cleaning.stages import Planner
 from assay_workers.studies.cleaning.turns import InTurn, take_turns
 from assay_workers.studies.study import Study

@@ -37,8 +37,7 @@ from assay_workers.studies.study import History, Report
 def build_report(history: History, store: ArtifactStore) -> Report:
     made = Made(history)
     results = _results(history, made)
-    pages = {name: text.encode() for name, text in render(results).items()}
-    return Report(results.status, pages | dict(products(made, store)))
+    return Report(results.status, render(results) | dict(products(made, store)))
 
 
 def _results(history: History, made: Made) -> FluencyResults:

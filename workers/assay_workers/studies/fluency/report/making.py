@@ -5,9 +5,10 @@ from typing import get_args
 
 from assay_shared.fluency.building import Split
 from assay_shared.fluency.results import FluencyResults
-from assay_workers.report.audit_tables import cost_caveats
 from assay_workers.report.formats import MISSING, count, dollars, joined, plural
-from assay_workers.report.tables import Table, provenance_table, table_of
+from assay_workers.report.of_run import provenance_table
+from assay_workers.report.table import Table, table_of
+from assay_workers.studies.cleaning.report.audit_tables import cost_caveats
 
 
 def by_reason(counts: Mapping[str, int]) -> str:

@@ -4,7 +4,7 @@ from assay_shared.fluency.benchmark import HEADLINES, Figure
 from assay_shared.fluency.results import FluencyResults
 from assay_shared.records.fluency import PanelBenchmark, PanelName
 from assay_workers.report.formats import MISSING, count, interval, points, probability
-from assay_workers.report.tables import Table, table_of
+from assay_workers.report.table import Table, table_of
 from assay_workers.studies.fluency.report.making import by_reason
 from assay_workers.studies.fluency.report.prose import METRICS, SUBJECTS, caveat, contests, finding
 

@@ -7,7 +7,7 @@ from assay_shared.fluency.results import FluencyResults
 from assay_shared.records.fluency import PanelBenchmark, PanelName, Subject
 from assay_shared.statistics.paired import ALPHA
 from assay_workers.report.formats import percent, plural
-from assay_workers.report.prose import incomplete
+from assay_workers.report.of_run import incomplete
 
 METRICS: dict[ScorerMetric, str] = {
     "spearman": "Spearman",

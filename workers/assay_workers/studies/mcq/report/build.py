@@ -19,8 +19,7 @@ from assay_workers.studies.study import History, Report
 
 def build_report(history: History, _: ArtifactStore) -> Report:
     results = _results(history)
-    texts = render(results)
-    return Report(results.status, {name: text.encode() for name, text in texts.items()})
+    return Report(results.status, render(results))
 
 
 def _results(history: History) -> McqResults:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from assay_shared.mcq.results import Mark, McqResults, PairedComparison, Score
 from assay_shared.records.mcq import Entry
 from assay_workers.report.formats import interval, joined, percent, plural, points
-from assay_workers.report.prose import incomplete
+from assay_workers.report.of_run import incomplete
 from assay_workers.studies.mcq.report.scores import FEW_QUESTIONS, MAX_LOST
 
 _MARKS: dict[Mark, str] = {

@@ -3,7 +3,6 @@
 from assay_shared.mcq.results import McqResults, PairedComparison, PositionBias, Score
 from assay_shared.records.mcq import Entry
 from assay_workers.questions.question import markers
-from assay_workers.report.audit_tables import cost_caveats
 from assay_workers.report.formats import (
     MISSING,
     dollars,
@@ -13,7 +12,9 @@ from assay_workers.report.formats import (
     points,
     probability,
 )
-from assay_workers.report.tables import Table, provenance_table, table_of
+from assay_workers.report.of_run import provenance_table
+from assay_workers.report.table import Table, table_of
+from assay_workers.studies.cleaning.report.audit_tables import cost_caveats
 from assay_workers.studies.mcq.report.prose import HOW_SCORED, contest, finding, title
 
 KINDS = {"choices": "multiple choice", "labels": "which label?", "rubric": "graded by a rubric"}

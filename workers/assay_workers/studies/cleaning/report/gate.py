@@ -3,9 +3,9 @@
 from assay_shared.cleaning.results import Comparison
 from assay_shared.cleaning.suite import Gate
 from assay_shared.results import GateResult
-from assay_workers.report.comparisons import by_pair
 from assay_workers.report.formats import METRIC_NAMES, interval
 from assay_workers.studies.cleaning.plan import BASELINE, Plan
+from assay_workers.studies.cleaning.report.comparisons import by_pair
 
 
 def check_gate(gate: Gate, plan: Plan, comparisons: list[Comparison]) -> GateResult:

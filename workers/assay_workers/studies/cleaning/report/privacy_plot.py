@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from assay_shared.cleaning.results import Comparison, Results
-from assay_workers.report.formats import setting
 from assay_workers.report.plots import Axis
-from assay_workers.report.privacy_tables import accuracy_costs
+from assay_workers.studies.cleaning.report.naming import setting
+from assay_workers.studies.cleaning.report.privacy_tables import accuracy_costs
 
 _TICKS = (0, 1, 5, 10, 25, 50, 100)
 _LINE_PIXELS, _LEAST_PIXELS = 17, 220

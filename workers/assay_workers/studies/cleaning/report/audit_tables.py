@@ -7,7 +7,7 @@ from assay_shared.cleaning.audit_results import Agreement, AuditResult
 from assay_shared.cleaning.results import Results
 from assay_shared.records.usage import Usage
 from assay_workers.report.formats import MISSING, count, dollars, percent, plural, spaced
-from assay_workers.report.tables import Table, table_of
+from assay_workers.report.table import Table, table_of
 
 _CRITERIA = {
     "overall": "overall",

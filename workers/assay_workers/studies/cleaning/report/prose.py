@@ -1,16 +1,15 @@
 """The sentences of a report that are not verdicts."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from assay_shared.cleaning.results import DatasetResult, Results
-from assay_shared.results import CANCELLED, FAILED_FAST, BaseResults
 from assay_shared.statistics.verdicts import MIN_SEEDS
-from assay_workers.report import audit_tables, privacy_tables
 from assay_workers.report.formats import joined, plural
-from assay_workers.report.tables import Table, provenance_table
+from assay_workers.report.of_run import incomplete, provenance_table
+from assay_workers.report.table import Table
+from assay_workers.studies.cleaning.report import audit_tables, privacy_tables
 
 _IMBALANCED = 10
 
@@ -30,15 +29,6 @@ def alerts(results: Results) -> Iterator[str]:
             f"To settle it, check {plural(rows, 'held-out row')}: fill in the column correct_label "
             f"of {name}, and hand it back with --reviewed, or as `reviewed:` in the suite."
         )
-
-
-def incomplete(results: BaseResults) -> Iterator[str]:
-    if failures := results.failures:
-        states = Counter(one.state for one in failures)
-        halts = sorted({one.error for one in failures} & {CANCELLED, FAILED_FAST})
-        counts = f"{plural(states['failed'], 'unit')} failed and {states['skipped']:,} did not run"
-        sentences = [f"This run is incomplete: {counts}.", *halts]
-        yield " ".join([*sentences, f"To try those again: assay resume {results.run_id}"])
 
 
 def legend(results: Results) -> str:

@@ -9,8 +9,8 @@ from assay_shared.records.cleaning import Arm
 from assay_shared.statistics.families import Evidence, judge_together
 from assay_shared.statistics.paired import mcnemar
 from assay_shared.suite import Metric
-from assay_workers.report.measured import METRICS, Measured
 from assay_workers.studies.cleaning.plan import BASELINE, without_leakage
+from assay_workers.studies.cleaning.report.measured import METRICS, Measured
 
 
 @dataclass(frozen=True)

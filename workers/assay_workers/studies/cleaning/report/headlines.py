@@ -8,17 +8,10 @@ from assay_shared.cleaning.results import ClassChange, Comparison, Headline
 from assay_shared.records.cleaning import Arm
 from assay_shared.results import Verdict
 from assay_shared.statistics.verdicts import MIN_SEEDS, headline
-from assay_workers.report.comparisons import by_pair, recovered_share, recovery
-from assay_workers.report.formats import (
-    METRIC_NAMES,
-    contest,
-    joined,
-    percent,
-    plural,
-    points,
-    setting,
-)
-from assay_workers.report.measured import METRICS, Measured
+from assay_workers.report.formats import METRIC_NAMES, joined, percent, plural, points
+from assay_workers.studies.cleaning.report.comparisons import by_pair, recovered_share, recovery
+from assay_workers.studies.cleaning.report.measured import METRICS, Measured
+from assay_workers.studies.cleaning.report.naming import contest, setting
 
 _CLASSES_NAMED = 5
 _OUTCOMES: dict[Verdict, str] = {

@@ -16,9 +16,9 @@ from assay_shared.records.audit import AuditedRow, AuditRecord, Group, Scores
 from assay_shared.records.usage import Topic, Usage, UsageRecord, summarize
 from assay_shared.statistics.agreement import agreement
 from assay_workers.judges.scoring import CRITERIA, PASS_MARK
-from assay_workers.report.measured import Measured
 from assay_workers.studies.cleaning.audit import PURPOSE
 from assay_workers.studies.cleaning.plan import PlannedAudit
+from assay_workers.studies.cleaning.report.measured import Measured
 from assay_workers.studies.study import History
 
 _LOWEST_ROWS = 10

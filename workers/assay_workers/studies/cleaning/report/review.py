@@ -5,8 +5,8 @@ import polars as pl
 
 from assay_shared.cleaning.results import Comparison
 from assay_workers.data.review import CHECKED, ROW, fingerprints
-from assay_workers.report.comparisons import by_pair
-from assay_workers.report.measured import Measured
+from assay_workers.studies.cleaning.report.comparisons import by_pair
+from assay_workers.studies.cleaning.report.measured import Measured
 
 # Rows that together make up less than this share of the doubt are not worth a person's time.
 _NEGLIGIBLE = 0.05

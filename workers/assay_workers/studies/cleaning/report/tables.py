@@ -1,16 +1,13 @@
-"""The results as tables of words, which the Markdown, the page and the terminal all show."""
+"""A cleaning run's results as tables of words."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from assay_shared.cleaning.hygiene_results import HygieneResult
 from assay_shared.cleaning.results import DatasetResult, Results, Spread
 from assay_shared.records.cleaning import OfArm
-from assay_shared.results import BaseResults
 from assay_workers.report.formats import (
     METRIC_NAMES,
     MISSING,
-    contest,
     count,
     interval,
     joined,
@@ -18,22 +15,8 @@ from assay_workers.report.formats import (
     points,
     probability,
 )
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-    names: int
-    """How many of the first columns hold names. The rest hold figures."""
-    note: str = ""
-
-
-def table_of(title: str, names: int, rows: list[dict[str, str]], note: str = "") -> Table:
-    return Table(
-        title, list(rows[0]) if rows else [], [list(row.values()) for row in rows], names, note
-    )
+from assay_workers.report.table import Table, table_of
+from assay_workers.studies.cleaning.report.naming import contest
 
 
 def arm_cells(of: OfArm) -> dict[str, str]:
@@ -42,18 +25,6 @@ def arm_cells(of: OfArm) -> dict[str, str]:
 
 def _spread(spread: Spread) -> str:
     return f"{100 * spread.mean:.1f} ± {100 * spread.std:.1f}"
-
-
-def provenance_table(results: BaseResults, versions: dict[str, str], *more: list[str]) -> Table:
-    rows = [["run", results.run_id], *more]
-    rows += [[f"tag {key}", str(value)] for key, value in results.tags.items()]
-    rows.append(["versions", ", ".join(map(" ".join, versions.items()))])
-    return Table("Provenance", ["what", "which"], rows, names=2)
-
-
-def failures(results: BaseResults) -> Table:
-    rows = [{"unit": one.unit, "state": one.state, "why": one.error} for one in results.failures]
-    return table_of("Units that did not complete", 3, rows)
 
 
 def scores(results: Results) -> Table:

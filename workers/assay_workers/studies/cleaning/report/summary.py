@@ -8,8 +8,8 @@ from assay_shared.cleaning.results import Comparison, Summary
 from assay_shared.records.cleaning import Arm
 from assay_shared.statistics.verdicts import signed_rank
 from assay_shared.suite import Metric
-from assay_workers.report.comparisons import recovered_share, recovery
-from assay_workers.report.measured import Measured
+from assay_workers.studies.cleaning.report.comparisons import recovered_share, recovery
+from assay_workers.studies.cleaning.report.measured import Measured
 
 
 def summarise(measured: Measured, comparisons: list[Comparison]) -> Iterator[Summary]:

@@ -1,7 +1,5 @@
 """The cleaning study's report, from the ledger and the artifacts alone."""
 
-from collections.abc import Iterable
-
 import polars as pl
 
 from assay_shared.artifacts import ArtifactStore
@@ -9,21 +7,20 @@ from assay_shared.cleaning.results import Method, Results
 from assay_workers.data.review import CHECKED
 from assay_workers.files.write import encode_table
 from assay_workers.fingerprint import versions
-from assay_workers.report.arms import arm_results, dataset_results, hygiene_results
-from assay_workers.report.audits import audit_results, model_agreement
-from assay_workers.report.changed_rows import ChangedRows, changed_rows
-from assay_workers.report.comparisons import compare, inflation
 from assay_workers.report.formats import file_name
-from assay_workers.report.gate import check_gate
-from assay_workers.report.headlines import headlines
-from assay_workers.report.judged import judge_results
-from assay_workers.report.markdown import render_markdown
-from assay_workers.report.measured import Measured
-from assay_workers.report.page import render_page
-from assay_workers.report.privacy import privacy_results
-from assay_workers.report.review import rows_to_review
-from assay_workers.report.summary import summarise
 from assay_workers.studies.cleaning.plan import Plan
+from assay_workers.studies.cleaning.report.arms import arm_results, dataset_results, hygiene_results
+from assay_workers.studies.cleaning.report.audits import audit_results, model_agreement
+from assay_workers.studies.cleaning.report.changed_rows import changed_rows
+from assay_workers.studies.cleaning.report.comparisons import compare, inflation
+from assay_workers.studies.cleaning.report.gate import check_gate
+from assay_workers.studies.cleaning.report.headlines import headlines
+from assay_workers.studies.cleaning.report.judged import judge_results
+from assay_workers.studies.cleaning.report.measured import Measured
+from assay_workers.studies.cleaning.report.privacy import privacy_results
+from assay_workers.studies.cleaning.report.render import render
+from assay_workers.studies.cleaning.report.review import rows_to_review
+from assay_workers.studies.cleaning.report.summary import summarise
 from assay_workers.studies.study import History, Report
 
 
@@ -54,17 +51,8 @@ def build_report(history: History, store: ArtifactStore) -> Report:
         privacy=privacy,
         method=_method(plan),
     )
-    texts = render(results, changed_rows(measured))
     files = {name: encode_table(rows, name, for_spreadsheet=True) for name, rows in reviews.items()}
-    return Report(results.status, files | {name: text.encode() for name, text in texts.items()})
-
-
-def render(results: Results, changed: Iterable[ChangedRows] = ()) -> dict[str, str]:
-    return {
-        "results.json": results.model_dump_json(indent=1),
-        "REPORT.md": render_markdown(results),
-        "report.html": render_page(results, changed),
-    }
+    return Report(results.status, files | render(results, changed_rows(measured)))
 
 
 def _review_name(dataset: str, one_of_several: bool, rows: pl.DataFrame) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from assay_shared.cleaning.audit_results import JudgeResult
 from assay_shared.records.usage import Usage, UsageRecord
 from assay_workers.cleaners.judge import SETTLED
-from assay_workers.report.measured import Measured
 from assay_workers.studies.cleaning.asking import subject
 from assay_workers.studies.cleaning.judging import PURPOSE
+from assay_workers.studies.cleaning.report.measured import Measured
 from assay_workers.studies.study import History
 
 

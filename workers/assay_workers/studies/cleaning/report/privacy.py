@@ -8,9 +8,9 @@ from assay_shared.cleaning.privacy_results import Matching, PrivacyResult
 from assay_shared.records.privacy import GoldCounts, PrivacyRecord
 from assay_shared.records.usage import Usage, UsageRecord
 from assay_shared.validation import Model
-from assay_workers.report.measured import Measured
 from assay_workers.studies.cleaning.asking import subject
 from assay_workers.studies.cleaning.judging import PURPOSE as JUDGING
+from assay_workers.studies.cleaning.report.measured import Measured
 from assay_workers.studies.study import History
 
 Counts = TypeVar("Counts", bound=Model)

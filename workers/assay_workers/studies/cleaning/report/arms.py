@@ -8,8 +8,8 @@ from typing import Any
 from assay_shared.cleaning.hygiene_results import DetectionRate, HygieneResult, MeanChange, MeanFate
 from assay_shared.cleaning.results import ArmResult, DatasetResult, Spread, Version
 from assay_shared.records.cleaning import Arm, Change, Fate, Hygiene, TextCounts
-from assay_workers.report.measured import Measured
 from assay_workers.studies.cleaning.plan import BASELINE
+from assay_workers.studies.cleaning.report.measured import Measured
 
 
 def dataset_results(measured: Measured) -> Iterator[DatasetResult]:

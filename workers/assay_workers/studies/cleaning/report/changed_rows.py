@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from assay_workers.data.draws import changes, expand, make_account
-from assay_workers.report.formats import setting
-from assay_workers.report.measured import Measured
+from assay_workers.studies.cleaning.report.measured import Measured
+from assay_workers.studies.cleaning.report.naming import setting
 
 _MOST_OF_A_FILE = 20_000
 _MOST_OF_A_DRAW = 300

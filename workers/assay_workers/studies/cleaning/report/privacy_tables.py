@@ -4,17 +4,10 @@ from collections.abc import Iterator, Mapping
 
 from assay_shared.cleaning.privacy_results import PrivacyResult
 from assay_shared.cleaning.results import Comparison, Results
-from assay_workers.report.formats import (
-    MISSING,
-    count,
-    dollars,
-    joined,
-    percent,
-    points,
-    setting,
-    spaced,
-)
-from assay_workers.report.tables import Table, arm_cells, table_of
+from assay_workers.report.formats import MISSING, count, dollars, joined, percent, points, spaced
+from assay_workers.report.table import Table, table_of
+from assay_workers.studies.cleaning.report.naming import setting
+from assay_workers.studies.cleaning.report.tables import arm_cells
 
 
 def alerts(results: Results) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""The cleaning study's report."""
