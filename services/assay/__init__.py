@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 from assay_shared.errors import AssayError, InputError
 
 if TYPE_CHECKING:
-    from assay.checking import Checked, check
-    from assay.cleaning import Cleaned, clean
-    from assay.managing import resume
-    from assay.outcome import Outcome
-    from assay.submitting import submit
+    from assay.output.outcome import Outcome
+    from assay.own_file.checking import Checked, check
+    from assay.own_file.cleaning import Cleaned, clean
+    from assay.runs.managing import resume
+    from assay.runs.submitting import submit
     from assay_shared.cleaning.results import Results
 
 __all__ = [
@@ -33,14 +33,14 @@ __all__ = [
 
 # Imported on first use, so that `assay --help` loads no numerical library.
 _MODULES = {
-    "Checked": "checking",
-    "check": "checking",
-    "Cleaned": "cleaning",
-    "clean": "cleaning",
-    "Outcome": "outcome",
-    "Results": "outcome",
-    "resume": "managing",
-    "submit": "submitting",
+    "Checked": "own_file.checking",
+    "check": "own_file.checking",
+    "Cleaned": "own_file.cleaning",
+    "clean": "own_file.cleaning",
+    "Outcome": "output.outcome",
+    "Results": "output.outcome",
+    "resume": "runs.managing",
+    "submit": "runs.submitting",
 }
 
 

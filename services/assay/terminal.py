@@ -11,9 +11,9 @@ from rich.console import Console
 from rich.text import Text
 
 if TYPE_CHECKING:
-    from assay.checking import Checked
-    from assay.coordinator import OnProgress, Progress
-    from assay.outcome import Outcome
+    from assay.output.outcome import Outcome
+    from assay.own_file.checking import Checked
+    from assay.runs.coordinator import OnProgress, Progress
     from assay_shared.cleaning.results import Results
     from assay_shared.results import Failure
     from assay_workers.report.table import Table
@@ -63,7 +63,7 @@ def progress_bar() -> Iterator["OnProgress | None"]:
 
 
 def show_outcome(outcome: "Outcome[Any]") -> None:
-    from assay.fronts.front import front
+    from assay.studies.front import front
 
     front(outcome.study).show(outcome.results)
     say(f"Run {outcome.results.run_id}. Report: {outcome.folder / 'report.html'}")

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import assay
-from assay.managing import resume
+from assay.runs.managing import resume
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.cleaning.suite import Suite
 from assay_shared.extras import MODULES

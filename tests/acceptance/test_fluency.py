@@ -11,15 +11,15 @@ import pytest
 import yaml
 
 import assay
-from assay import managing
 from assay.comparing.findings import Terms
 from assay.comparing.runs import compare_runs
-from assay.pruning import Retention, plan_pruning, prune
 from assay.publishing.allowed import publication
 from assay.publishing.names import Names
+from assay.runs import managing
+from assay.runs.pruning import Retention, plan_pruning, prune
+from assay.runs.submitting import dry_run
 from assay.seals.importing import import_seal
 from assay.seals.sealing import seal_run
-from assay.submitting import dry_run
 from assay.sweeps.running import sweep
 from assay_shared.errors import AssayError, InputError
 from assay_workers.fluency import training

@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 import assay
-from assay import managing
-from assay.submitting import dry_run
+from assay.runs import managing
+from assay.runs.submitting import dry_run
 from assay_workers.studies.fluency import perturb
 from tests.fluency import RULES, by_model, candidates, editing, sent_text, sentences, write_suite
 from tests.fluency import submit as submit_suite

@@ -11,11 +11,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from assay import InputError, managing, terminal
+from assay import InputError, terminal
 from assay.comparing.findings import Terms
 from assay.comparing.runs import compare_runs
 from assay.dashboard import reading
 from assay.dashboard.history import history
+from assay.runs import managing
 from assay.seals import contents, folder, strict
 from assay.seals.importing import import_seal
 from assay.seals.sealing import seal_run

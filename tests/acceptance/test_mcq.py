@@ -13,8 +13,8 @@ from markdown_it import MarkdownIt
 from playwright.sync_api import expect, sync_playwright
 
 import assay
-from assay.managing import opened, report, resume
-from assay.submitting import dry_run
+from assay.runs.managing import opened, report, resume
+from assay.runs.submitting import dry_run
 from assay_shared.records.mcq import QuestionsRecord
 from assay_workers.execution.reporting import read_history
 from assay_workers.studies.mcq.report.build import build_report

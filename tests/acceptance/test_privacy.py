@@ -11,9 +11,9 @@ import pytest
 import yaml
 
 import assay
-from assay import managing
 from assay.commands.export import export
-from assay.planning import preview_suite
+from assay.runs import managing
+from assay.runs.planning import preview_suite
 from assay.seals.importing import import_seal
 from assay.seals.sealing import seal_run
 from assay_shared.cleaning.suite import Suite

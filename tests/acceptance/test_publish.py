@@ -13,11 +13,11 @@ import pytest
 import yaml
 
 import assay
-from assay import managing
-from assay.output import OutputFolder
+from assay.output.folder import OutputFolder
 from assay.publishing.destination import Destination
 from assay.publishing.publication import Publication
 from assay.publishing.publish import publish
+from assay.runs import managing
 from assay.seals.importing import import_seal
 from assay.seals.sealing import seal_run
 from assay_shared.errors import InputError

@@ -6,7 +6,7 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
-from assay.submitting import dry_run
+from assay.runs.submitting import dry_run
 from assay.suite_schema import suite_schema
 from tests.suites import command
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import assay
-from assay.submitting import dry_run
+from assay.runs.submitting import dry_run
 from assay_workers.data.catalog import CATALOG
 from tests.suites import ROOT, command, write_suite
 

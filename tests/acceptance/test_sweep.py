@@ -7,10 +7,10 @@ import pytest
 import yaml
 from playwright.sync_api import expect, sync_playwright
 
-from assay import managing
 from assay.comparing.findings import Terms
 from assay.comparing.runs import compare_runs
-from assay.coordinator import Coordinator
+from assay.runs import managing
+from assay.runs.coordinator import Coordinator
 from assay.sweeps import running, wording
 from assay_shared.errors import AssayError, InputError
 from assay_shared.settings import Settings

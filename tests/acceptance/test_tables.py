@@ -9,8 +9,8 @@ import polars as pl
 import pytest
 
 import assay
-from assay import measurements
 from assay.commands.export import export
+from assay.output import measurements
 from assay_shared.records import parse_record
 from assay_shared.records.usage import Usage
 from tests.suites import command, records, submit, write_suite

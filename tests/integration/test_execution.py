@@ -10,8 +10,8 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import text
 
-from assay.coordinator import Coordinator
-from assay.launch import Launch
+from assay.runs.coordinator import Coordinator
+from assay.runs.launch import Launch
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.errors import InputError, ServiceError
 from assay_shared.ledger import leases, runs

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import func, inspect, select
 
-from assay.pruning import Retention, plan_pruning, prune
+from assay.runs.pruning import Retention, plan_pruning, prune
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.errors import InputError
 from assay_shared.hashing import digest

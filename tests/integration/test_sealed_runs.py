@@ -7,11 +7,12 @@ import polars as pl
 import pytest
 
 import assay
-from assay import managing, measurements, pruning
 from assay.commands.export import export
 from assay.comparing.findings import Terms
 from assay.comparing.runs import compare_runs
-from assay.row_files import write_row_files
+from assay.output import measurements
+from assay.output.row_files import write_row_files
+from assay.runs import managing, pruning
 from assay.seals.identity import run_digest
 from assay.seals.importing import import_seal
 from assay.seals.sealing import seal_run

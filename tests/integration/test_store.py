@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 import s3fs
 
-from assay import pruning
 from assay.fleet.processes import LOOPBACK, free_port
+from assay.runs import pruning
 from assay_shared import storage
 from assay_shared.artifacts import SHELVES, ArtifactStore
 from assay_shared.errors import ServiceError

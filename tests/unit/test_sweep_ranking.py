@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from assay.sweeps.cleaning import Fitted
+from assay.studies.cleaning.sweeping import Fitted
 from assay.sweeps.ranking import is_beaten, rank
 from assay_shared.records.cleaning import Arm
 

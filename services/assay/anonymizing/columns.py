@@ -7,7 +7,7 @@ from itertools import count
 import polars as pl
 
 from assay.anonymizing.finder import Finder
-from assay.coordinator import OnProgress, Progress
+from assay.runs.coordinator import OnProgress, Progress
 from assay_shared.errors import InputError
 from assay_workers.data.cells import cells_of
 

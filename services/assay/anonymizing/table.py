@@ -9,7 +9,7 @@ import polars as pl
 from assay.anonymizing.columns import Column, require_clean, stand_ins
 from assay.anonymizing.finder import Finder
 from assay.anonymizing.rows import anonymize_cells, whole_fields
-from assay.coordinator import OnProgress, Progress
+from assay.runs.coordinator import OnProgress, Progress
 from assay_shared.errors import AssayError, InputError, listed
 from assay_shared.privacy import Anonymizer
 from assay_workers.data.cells import with_cells

@@ -22,9 +22,9 @@ def export(
     overwrite: Overwrite = False,
 ) -> None:
     """Write a run's records as flat tables, with summaries."""
-    from assay.managing import opened
-    from assay.measurements import file_lines, ledger_lines
-    from assay.output import OutputFolder
+    from assay.output.folder import OutputFolder
+    from assay.output.measurements import file_lines, ledger_lines
+    from assay.runs.managing import opened
     from assay.tables.export import write_tables
 
     folder = OutputFolder(output.expanduser())

@@ -102,7 +102,7 @@ def clean(
     ] = None,
 ) -> None:
     """Write a file's kept rows, and beside them what was changed."""
-    from assay.cleaning import changes_file
+    from assay.own_file.cleaning import changes_file
     from assay_workers.files.storage import shown
 
     with terminal.progress_bar() as on_progress:

@@ -41,7 +41,7 @@ def prune(
 
     Every run is kept unless an option names it. Output folders are never touched.
     """
-    from assay import pruning
+    from assay.runs import pruning
     from assay_shared.errors import listed
     from assay_shared.settings import Settings
     from assay_workers.execution.site import Site

@@ -29,9 +29,9 @@ def publish(
     json: Json = False,
 ) -> None:
     """Send a completed run's numbers to Weights & Biases. ASSAY_WANDB_* say where."""
-    from assay import managing
-    from assay.output import OutputFolder
+    from assay.output.folder import OutputFolder
     from assay.publishing import publish as publishing
+    from assay.runs import managing
     from assay_shared.publishing import Publishing
     from assay_shared.suite import Policy
     from assay_shared.validation import validate

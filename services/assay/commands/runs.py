@@ -13,7 +13,8 @@ def runs(limit: Annotated[int, typer.Option(min=1, max=10_000)] = 20, json: Json
     """List the latest runs."""
     from pydantic_core import to_json
 
-    from assay import managing, run_tables
+    from assay.commands import run_tables
+    from assay.runs import managing
 
     found = managing.list_runs(limit)
     if json:
@@ -24,7 +25,8 @@ def runs(limit: Annotated[int, typer.Option(min=1, max=10_000)] = 20, json: Json
 
 def status(run: RunId = "last", json: Json = False) -> None:
     """Show how far a run is, what holds it up, and its attempts."""
-    from assay import managing, run_tables
+    from assay.commands import run_tables
+    from assay.runs import managing
 
     standing = managing.status(run)
     if json:
@@ -37,7 +39,7 @@ def resume(
     run: RunId, output: Output = None, overwrite: Overwrite = False, json: Json = False
 ) -> None:
     """See a run to its end: keep what is done, and retry what failed."""
-    from assay import managing
+    from assay.runs import managing
 
     with terminal.progress_bar() as on_progress:
         outcome = managing.resume(run, output=output, overwrite=overwrite, on_progress=on_progress)
@@ -48,13 +50,13 @@ def report(
     run: RunId = "last", output: Output = None, overwrite: Overwrite = False, json: Json = False
 ) -> None:
     """Write a run's report, and print its verdicts."""
-    from assay import managing
+    from assay.runs import managing
 
     show(managing.report(run, output=output, overwrite=overwrite), json)
 
 
 def cancel(run: RunId) -> None:
     """Stop a run. What is done is kept."""
-    from assay import managing
+    from assay.runs import managing
 
     terminal.say(managing.cancel(run))

@@ -10,7 +10,7 @@ from assay import terminal
 from assay.commands.options import FAILED, Output, Overwrite, RunId
 
 if TYPE_CHECKING:
-    from assay.outcome import Outcome
+    from assay.output.outcome import Outcome
 
 
 def submit(
@@ -40,7 +40,7 @@ def submit(
     ] = False,
 ) -> None:
     """Run a suite, here or on the fleet, and write its report."""
-    from assay import submitting
+    from assay.runs import submitting
     from assay_shared.suite import Policy
 
     if dry_run:
@@ -87,7 +87,7 @@ def rows(
     overwrite: Overwrite = False,
 ) -> None:
     """Write each arm's kept rows, changed rows and predictions."""
-    from assay.row_files import write_row_files
+    from assay.output.row_files import write_row_files
 
     write_row_files(run, output, format, seed, overwrite=overwrite)
     terminal.say(f"Wrote the row files under {output}.")

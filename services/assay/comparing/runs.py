@@ -26,7 +26,7 @@ def compare_runs(site: Site, a: str, b: str, terms: Terms) -> Compared:
             "Fluency runs are not compared. To compare evaluators on the same rows, list their "
             "folders as `baselines` of one suite."
         )
-    comparer: Comparer = import_module(f"assay.comparing.{study}").COMPARER
+    comparer: Comparer = import_module(f"assay.studies.{study}.comparing").COMPARER
 
     chosen = {}
     for side, history, own in (("A", sides.a, terms.only_a), ("B", sides.b, terms.only_b)):

@@ -5,12 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import ConfigDict
 
-from assay import standing
 from assay.comparing.findings import Compared, Terms
 from assay.comparing.runs import compare_runs
 from assay.dashboard import reading
 from assay.dashboard.reading import OpenSite, Page, PageNumber, RunScores, Words
-from assay.standing import Summary
+from assay.runs import standing
+from assay.runs.standing import Summary
 from assay_shared.validation import Model
 
 

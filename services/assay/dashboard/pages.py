@@ -7,7 +7,6 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
-from assay import standing
 from assay.comparing import wording
 from assay.comparing.findings import Terms
 from assay.comparing.runs import compare_runs
@@ -16,7 +15,8 @@ from assay.dashboard.guard import REPORT_POLICY
 from assay.dashboard.history import history
 from assay.dashboard.reading import OpenSite, PageNumber, Words
 from assay.dashboard.timeline import read_spans, timeline
-from assay.fronts.front import front
+from assay.runs import standing
+from assay.studies.front import front
 from assay_shared.errors import InputError
 from assay_shared.ledger.runs import latest
 from assay_workers.report.page import templates

@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Text, cast, func, or_
 from sqlalchemy import select as select_columns
 from sqlmodel import col, select
 
-from assay.standing import Summary, summary
+from assay.runs.standing import Summary, summary
 from assay_shared.errors import InputError
 from assay_shared.ledger.ledger import WITHOUT_PLAN, Transaction
 from assay_shared.ledger.runs import find

@@ -3,9 +3,9 @@
 from operator import attrgetter
 from typing import NamedTuple
 
-from assay.launch import Launch
 from assay.publishing.names import Names
 from assay.publishing.publication import Cell, Publication, Rows
+from assay.runs.launch import Launch
 from assay_shared.errors import InputError
 from assay_shared.ledger.tables import Run
 from assay_shared.results import BaseResults

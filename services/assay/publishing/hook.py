@@ -2,7 +2,7 @@
 
 import logging
 
-from assay.output import OutputFolder
+from assay.output.folder import OutputFolder
 from assay_shared.errors import describe
 from assay_shared.ledger.tables import Run
 from assay_shared.publishing import Publishing

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from assay.fronts.front import front
-from assay.output import OutputFolder
+from assay.output.folder import OutputFolder
 from assay.publishing.allowed import publication
 from assay.publishing.destination import Destination
 from assay.publishing.names import Names
 from assay.publishing.publication import Errand, Receipt
 from assay.seals.identity import run_digest
+from assay.studies.front import front
 from assay_shared.errors import AssayError, InputError
 from assay_shared.publishing import Publishing
 from assay_workers.execution.site import Site

@@ -8,13 +8,13 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
-from assay.fronts.front import front
-from assay.measurements import line_type
-from assay.output import MEASUREMENTS
+from assay.output.folder import MEASUREMENTS
+from assay.output.measurements import line_type
 from assay.seals.folder import RESULTS, ROWS, SEAL, Seal, SealedRun, verify
 from assay.seals.rows import Rebuilder, WithRows
 from assay.seals.scores import Scores
 from assay.seals.strict import parse
+from assay.studies.front import front
 from assay_shared.errors import InputError
 from assay_shared.suite_file import STUDIES
 from assay_shared.validation import Model

@@ -10,8 +10,8 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import AwareDatetime, StringConstraints
 
-from assay.measurements import MAX_LINE_BYTES
-from assay.output import MEASUREMENTS
+from assay.output.folder import MEASUREMENTS
+from assay.output.measurements import MAX_LINE_BYTES
 from assay.seals.strict import parse
 from assay_shared.choice import Name
 from assay_shared.errors import InputError

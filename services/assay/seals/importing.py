@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from sqlalchemy import insert
 
-from assay.launch import Launch
-from assay.measurements import batches
-from assay.output import MEASUREMENTS
+from assay.output.folder import MEASUREMENTS
+from assay.output.measurements import batches
+from assay.runs.launch import Launch
 from assay.seals.contents import Contents, check
 from assay.seals.folder import Seal, read_folder
 from assay.seals.identity import REBUILT, seal_record

@@ -5,8 +5,8 @@ import os
 from datetime import UTC, datetime
 from pathlib import Path
 
-from assay.managing import opened
-from assay.output import MEASUREMENTS
+from assay.output.folder import MEASUREMENTS
+from assay.runs.managing import opened
 from assay.seals.contents import check
 from assay.seals.folder import RESULTS, ROWS, Seal, SealedRun, write_folder
 from assay.seals.identity import portable_records, seal_record

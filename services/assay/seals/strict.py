@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import SchemaValidator
 
-from assay.measurements import NOT_JSON, problem_in
+from assay.output.measurements import NOT_JSON, problem_in
 from assay_shared.errors import InputError
 
 Parsed = TypeVar("Parsed")

@@ -2,7 +2,7 @@
 
 from pydantic import JsonValue, SerializeAsAny
 
-from assay.preview import Preview
+from assay.studies.preview import Preview
 from assay.sweeps.wording import spelled
 from assay.terminal import say, show_tables
 from assay_shared.validation import Model

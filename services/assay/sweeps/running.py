@@ -7,11 +7,11 @@ from types import ModuleType
 
 from sqlmodel import col
 
-from assay.coordinator import Coordinator, OnProgress, Progress
-from assay.driving import require_driver
-from assay.launch import Launch, OfSweep
-from assay.output import OutputFolder
-from assay.planning import PlannedSuite, plan_suite, preview_suite
+from assay.output.folder import OutputFolder
+from assay.runs.coordinator import Coordinator, OnProgress, Progress
+from assay.runs.driving import require_driver
+from assay.runs.launch import Launch, OfSweep
+from assay.runs.planning import PlannedSuite, plan_suite, preview_suite
 from assay.sweeps.page import render_page
 from assay.sweeps.preview import PreviewedSetting, SweepPreview
 from assay.sweeps.ranking import rank
@@ -174,4 +174,4 @@ def _compared(site: Site, file: SweepFile, settings: list[SettingResult]) -> Swe
 
 def _study(file: SweepFile) -> ModuleType:
     """It has `says_it_all` and `entrants`."""
-    return import_module(f"assay.sweeps.{file.study}")
+    return import_module(f"assay.studies.{file.study}.sweeping")

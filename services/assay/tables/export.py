@@ -11,8 +11,8 @@ from typing import Any, Literal, get_args
 import polars as pl
 from pydantic import TypeAdapter, ValidationError
 
-from assay.measurements import batches, line_models, line_type, problem_in
-from assay.output import OutputFolder, hash_file
+from assay.output.folder import OutputFolder, hash_file
+from assay.output.measurements import batches, line_models, line_type, problem_in
 from assay.tables.analysis import ANALYSIS_TABLES, analysis_tables
 from assay.tables.columns import Flattener
 from assay.tables.privacy import BY_ROW, by_row

@@ -7,7 +7,7 @@ import pytest
 from transformers import BertForSequenceClassification
 
 import assay
-from assay.submitting import dry_run
+from assay.runs.submitting import dry_run
 from assay_shared.choice import Choice
 from assay_shared.errors import InputError, SuiteError
 from assay_workers.cleaners.pipeline import clean

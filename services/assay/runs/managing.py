@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from assay.coordinator import Coordinator, OnProgress, default_folder
-from assay.driving import require_driver
-from assay.launch import Launch
-from assay.outcome import Outcome, collect
-from assay.output import OutputFolder
-from assay.standing import Standing, Summary, standing, summary
+from assay.output.folder import OutputFolder
+from assay.output.outcome import Outcome, collect
+from assay.runs.coordinator import Coordinator, OnProgress, default_folder
+from assay.runs.driving import require_driver
+from assay.runs.launch import Launch
+from assay.runs.standing import Standing, Summary, standing, summary
 from assay_shared.errors import InputError
 from assay_shared.ledger import runs
 from assay_shared.ledger.tables import REPORT_STAGE, Run

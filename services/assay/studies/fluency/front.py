@@ -1,9 +1,9 @@
-"""The fluency study as people meet it."""
+"""How a fluency suite is planned and previewed, and its results shown."""
 
 from typing import Any
 
-from assay.fronts.front import Front
-from assay.preview import Preview
+from assay.studies.front import Front
+from assay.studies.preview import Preview
 from assay.terminal import say, show_tables, show_troubles
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.fluency.results import CorpusResult, FluencyResults

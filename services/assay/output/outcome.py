@@ -8,11 +8,11 @@ from typing import Any, Generic
 
 from typing_extensions import TypeVar
 
-from assay.display import html_table, paragraphs
-from assay.fronts.front import front
-from assay.measurements import ledger_lines
-from assay.output import MEASUREMENTS, TRACE, OutputFolder
+from assay.output.folder import MEASUREMENTS, TRACE, OutputFolder
+from assay.output.measurements import ledger_lines
+from assay.output.notebook import html_table, paragraphs
 from assay.seals.identity import seal_record
+from assay.studies.front import front
 from assay.tables.export import table_files, write_tables
 from assay_shared.cleaning.results import Results
 from assay_shared.errors import AssayError, InputError

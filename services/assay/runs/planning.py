@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from assay.fronts.front import front
-from assay.preview import Preview
 from assay.publishing.hook import require_ready
 from assay.search_path import importable
+from assay.studies.front import front
+from assay.studies.preview import Preview
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.choice import Choice
 from assay_shared.errors import SuiteError

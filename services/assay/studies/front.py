@@ -1,4 +1,4 @@
-"""What differs between studies outside the workers. Everything else here serves them all."""
+"""What a study gives the commands and the API."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from assay.preview import Preview
+from assay.studies.preview import Preview
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.results import BaseResults
 from assay_shared.settings import Settings
@@ -63,5 +63,5 @@ class Front(ABC, Generic[SuiteKind, PlanKind, ResultsKind]):
 
 def front(study: str) -> Front[Any, Any, Any]:
     """Each is imported when first needed, so that no run loads another study."""
-    found: Front[Any, Any, Any] = import_module(f"assay.fronts.{study}").FRONT
+    found: Front[Any, Any, Any] = import_module(f"assay.studies.{study}.front").FRONT
     return found

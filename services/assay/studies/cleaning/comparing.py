@@ -8,9 +8,9 @@ from typing import Any
 
 import polars as pl
 
-from assay.comparing.common_rows import CommonRows, common_rows
 from assay.comparing.findings import Difference, Names
 from assay.comparing.sides import Comparer, Pair, Sides, refusal
+from assay.studies.cleaning.common_rows import CommonRows, common_rows
 from assay_shared.arrays import Ints
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.records.cleaning import DatasetRecord, DisputeRecord, FitRecord, HygieneRecord

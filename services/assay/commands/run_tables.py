@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from assay.standing import Standing, Summary
+from assay.runs.standing import Standing, Summary
 from assay.terminal import say, show_table
 from assay_shared.ledger.tables import UNFINISHED
 

@@ -9,13 +9,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from assay.driving import drive, hand_over, require_driver
-from assay.launch import Launch
-from assay.outcome import Outcome, collect
-from assay.output import OutputFolder
+from assay.output.folder import OutputFolder
+from assay.output.outcome import Outcome, collect
 from assay.publishing.hook import publish_if_asked
+from assay.runs.driving import drive, hand_over, require_driver
+from assay.runs.launch import Launch
+from assay.runs.standing import stalls
 from assay.search_path import importable
-from assay.standing import stalls
 from assay_shared.errors import ServiceError
 from assay_shared.ledger.presence import live_workers
 from assay_shared.ledger.tables import UNFINISHED, Run

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import polars as pl
 from pydantic import JsonValue
 
-from assay.display import paragraphs
-from assay.inputs import Data, as_list, read_input, refuse_to_replace
+from assay.output.notebook import paragraphs
+from assay.own_file.inputs import Data, as_list, read_input, refuse_to_replace
 from assay.search_path import importable
 from assay_shared.choice import Choice
 from assay_shared.errors import InputError, SuiteError, listed
@@ -31,7 +31,7 @@ from assay_workers.plugins import Plugin
 from assay_workers.registry import CLEANERS
 
 if TYPE_CHECKING:
-    from assay.coordinator import OnProgress
+    from assay.runs.coordinator import OnProgress
 
 
 @dataclass(frozen=True, repr=False)

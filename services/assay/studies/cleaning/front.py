@@ -1,12 +1,12 @@
-"""The cleaning study as people meet it."""
+"""How a cleaning suite is planned and previewed, and its results shown."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from assay.fronts.front import Front
-from assay.preview import Preview
+from assay.studies.front import Front
+from assay.studies.preview import Preview
 from assay.terminal import say, show_table, show_tables, show_verdicts
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.cleaning.results import Results

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from sqlmodel import col, select
 
-from assay.driving import is_driven
+from assay.runs.driving import is_driven
 from assay_shared.ledger.ledger import Census, Transaction
 from assay_shared.ledger.presence import live_workers
 from assay_shared.ledger.tables import (

@@ -1,10 +1,10 @@
-"""The mcq study as people meet it."""
+"""How an mcq suite is planned and previewed, and its results shown."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from assay.fronts.front import Front
-from assay.preview import Preview
+from assay.studies.front import Front
+from assay.studies.preview import Preview
 from assay.terminal import say, show_tables, show_troubles
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.mcq.results import McqResults

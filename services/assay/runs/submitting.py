@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from assay.coordinator import Coordinator, OnProgress
-from assay.launch import Launch
-from assay.outcome import Outcome
-from assay.planning import plan_suite, preview_suite
-from assay.preview import Preview
+from assay.output.outcome import Outcome
+from assay.runs.coordinator import Coordinator, OnProgress
+from assay.runs.launch import Launch
+from assay.runs.planning import plan_suite, preview_suite
+from assay.studies.preview import Preview
 from assay_shared.suite import Policy, Trace
 from assay_shared.suite_file import SuiteFile
 from assay_shared.validation import validate

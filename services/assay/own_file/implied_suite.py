@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from assay.inputs import Data, as_list, location_of, read_input
+from assay.own_file.inputs import Data, as_list, location_of, read_input
 from assay_shared.cleaning.suite import Suite
 from assay_shared.validation import validate
 from assay_workers.data.guess import guess_columns

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import polars as pl
 
-from assay.cleaning import Cleaned
-from assay.coordinator import Coordinator, OnProgress
-from assay.implied_suite import CLEANER, ImpliedSuite
-from assay.inputs import Data, location_of, refuse_to_replace
-from assay.launch import Launch
-from assay.outcome import Outcome
+from assay.output.outcome import Outcome
+from assay.own_file.cleaning import Cleaned
+from assay.own_file.implied_suite import CLEANER, ImpliedSuite
+from assay.own_file.inputs import Data, location_of, refuse_to_replace
+from assay.runs.coordinator import Coordinator, OnProgress
+from assay.runs.launch import Launch
 from assay_shared.choice import Choice
 from assay_shared.errors import InputError
 from assay_shared.records.cleaning import DatasetRecord, DisputeRecord

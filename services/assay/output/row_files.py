@@ -5,8 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
-from assay.managing import opened
-from assay.output import OutputFolder
+from assay.output.folder import OutputFolder
+from assay.runs.managing import opened
 from assay.seals.identity import seal_record
 from assay_shared.errors import InputError
 from assay_workers.data.draws import changes, expand

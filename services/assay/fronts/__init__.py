@@ -1,1 +1,0 @@
-"""Each study as people meet it: how its suite is planned, previewed and shown."""

@@ -1,0 +1,1 @@
+"""`check` and `clean`: working on a user's file, with no suite to write."""

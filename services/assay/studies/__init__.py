@@ -1,0 +1,1 @@
+"""What differs between studies outside the workers. All else in `assay` serves them all."""

@@ -1,0 +1,1 @@
+"""The cleaning study as people meet it."""

@@ -1,0 +1,1 @@
+"""The fluency study as people meet it."""

@@ -1,0 +1,1 @@
+"""The mcq study as people meet it."""
