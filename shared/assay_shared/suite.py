@@ -38,7 +38,12 @@ class Dataset(Named):
     test_split: str | None = None
 
     text: OneOrMore[str] = Field(default_factory=lambda: ["text"])
-    label: Annotated[str, BeforeValidator(lambda given: "" if given is None else given)] = "label"
+    label: Annotated[
+        str,
+        BeforeValidator(
+            lambda given: "" if given is None else given, json_schema_input_type=str | None
+        ),
+    ] = "label"
     """Empty for a dataset without labels, which only an anonymizer can use."""
     spans: str | None = None
     """The column of gold spans."""
