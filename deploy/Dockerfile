@@ -3,7 +3,7 @@
 FROM python:3.11-slim-bookworm AS build
 
 # torch brings its own CUDA libraries, several GB of them. `fleet,dashboard,llm` leaves it out.
-ARG EXTRAS=fleet,dashboard,gpu,embeddings,llm,peers
+ARG EXTRAS=fleet,dashboard,gpu,embeddings,llm,privacy,fluency,wandb,peers
 WORKDIR /source
 COPY . .
 RUN --mount=type=cache,target=/root/.cache/pip \
