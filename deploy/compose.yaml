@@ -6,13 +6,17 @@ x-settings: &settings
   ASSAY_DATABASE_URL: postgresql://assay:${POSTGRES_PASSWORD:?run deploy/make-env.sh}@postgres/assay
   ASSAY_ARTIFACTS_URL: /artifacts
 
+x-hashing: &hashing # Not for the pages, which need no secret.
+  <<: *settings
+  ASSAY_HASH_SECRET: ${ASSAY_HASH_SECRET:-}
+
 x-assay: &assay
   image: assay
   pull_policy: never # It is built below. An image of that name in a registry is a stranger's.
   init: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  environment: *settings
+  environment: *hashing
   depends_on:
     redis: {condition: service_healthy}
     postgres: {condition: service_healthy}

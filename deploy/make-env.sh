@@ -9,7 +9,7 @@ if [[ -e .env ]]; then
 fi
 umask 077
 {
-  for name in REDIS_PASSWORD POSTGRES_PASSWORD ASSAY_FLOWER_PASSWORD ASSAY_DASHBOARD_TOKEN; do
+  for name in {REDIS,POSTGRES,ASSAY_FLOWER}_PASSWORD ASSAY_DASHBOARD_TOKEN ASSAY_HASH_SECRET; do
     echo "$name=$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')"
   done
   ((EUID == 0)) || echo "USER_ID=$EUID"

@@ -82,6 +82,13 @@ def test_only_the_pages_are_published_and_only_on_loopback(services):
     assert sorted(ports) == [("dashboard", "127.0.0.1"), ("flower", "127.0.0.1")]
 
 
+def test_the_secret_of_hash_goes_to_all_but_the_pages(compose):
+    run("deploy/make-env.sh")
+    services = json.loads(compose().stdout)["services"]
+    keyed = {name for name, one in services.items() if one["environment"].get("ASSAY_HASH_SECRET")}
+    assert keyed == {"cpu", "gpu", "audit", "assay"}
+
+
 def test_every_server_has_a_health_check_and_no_password_on_its_command_line(services):
     for name in services.keys() - {"assay"}:
         assert "hunter2" not in str(
