@@ -19,9 +19,10 @@ from tests.tables import rows
 TEXT = "\N{GRINNING FACE} Bob met Bob"
 
 
-def read(cell, text=TEXT):
+def read(cell, text=TEXT, notes=None):
     one = pl.DataFrame({"number": [1], "text": [text]})
-    return read_gold(one, pl.Series("spans", [cell]), "a.csv")["gold"]
+    notes = [] if notes is None else notes
+    return read_gold(one, pl.Series("spans", [cell]), "a.csv", notes)["gold"]
 
 
 @pytest.mark.parametrize(
@@ -57,6 +58,22 @@ def test_a_wrong_span_is_refused_without_its_value(cell, message):
     with pytest.raises(SuiteError, match=f"a.csv, row 1, 'spans': .*{message}") as error:
         read(cell)
     assert "Bob" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "cell", "is_noted"),
+    [
+        (TEXT, "[[2, 5], [10, 13]]", False),
+        (TEXT, "[[3, 6]]", True),
+        (TEXT, "[[2, 4]]", True),
+        (TEXT, "[[1, 5]]", True),
+        (TEXT, '[{"start": 2, "end": 4, "text": "Bo"}]', False),
+        ("我是李明啊", "[[2, 4]]", False),
+    ],
+)
+def test_offsets_that_seem_shifted_are_noted(text, cell, is_noted):
+    read(cell, text, notes := [])
+    assert ["inside a word or on a space (row 1)" in note for note in notes] == [True] * is_noted
 
 
 def test_a_span_is_found_again_in_a_changed_text():

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from assay_shared.errors import SuiteError
+from assay_shared.errors import SuiteError, listed
 
 GOLD = pl.List(
     pl.Struct({"start": pl.UInt32, "from_end": pl.UInt32, "label": pl.String, "value": pl.String})
@@ -23,6 +23,10 @@ _SPELLINGS = {
     "value": ("value", "text", "span_text", "entity_value", "word"),
 }
 _FORM = 'Give a list such as [{"start": 0, "end": 4, "label": "person"}] or [[0, 4, "person"]].'
+_COUNTING = (
+    "Count characters (not bytes or UTF-16 units) from 0, and give the place after the last as "
+    "the end."
+)
 # Labels are counted in records, which must never hold a row's text.
 _LABEL = re.compile(r"[\w-]{1,40}")
 
@@ -31,15 +35,24 @@ def gold_span(text: str, start: int, end: int, label: str) -> dict[str, object]:
     return {"start": start, "from_end": len(text) - start, "label": label, "value": text[start:end]}
 
 
-def read_gold(rows: pl.DataFrame, cells: pl.Series, file: str) -> pl.DataFrame:
+def read_gold(rows: pl.DataFrame, cells: pl.Series, file: str, notes: list[str]) -> pl.DataFrame:
     """`number` and `gold` for each of the rows. `cells` is the whole file's column of spans."""
-    gold = []
+    gold, shifted = [], []
     own = cells.gather(rows["number"] - 1).to_list()
     for number, text, cell in zip(rows["number"], rows["text"], own, strict=True):
         try:
-            gold.append([gold_span(text, *span) for span in dict.fromkeys(_spans(text, cell))])
+            spans = dict(_spans(text, cell))
         except ValueError as error:
             raise SuiteError(f"{file}, row {number}, {cells.name!r}: {error}", "spans") from None
+        gold.append([gold_span(text, *span) for span in spans])
+        if any(spans.values()):
+            shifted.append(number)
+    if shifted:
+        notes.append(
+            f"{file}: in {len(shifted):,} of {len(rows):,} rows a gold span begins or ends inside "
+            f"a word or on a space (row {listed(shifted)}). If the offsets have shifted, leaks are "
+            f"miscounted. {_COUNTING}"
+        )
     return rows.select("number", gold=pl.Series(gold, dtype=GOLD))
 
 
@@ -66,7 +79,8 @@ def _start_in(text: str, span: dict[str, Any]) -> int | None:
     return min(starts, key=lambda start: abs(start - span["start"]), default=None)
 
 
-def _spans(text: str, cell: object) -> Iterator[tuple[int, int, str]]:
+def _spans(text: str, cell: object) -> Iterator[tuple[tuple[int, int, str], bool]]:
+    """Each start, end and label, and whether it seems shifted and has no value to vouch for it."""
     entries = _parsed(cell) if isinstance(cell, str) else cell or []
     if isinstance(entries, dict):
         entries = _from_columns(entries)
@@ -80,12 +94,18 @@ def _spans(text: str, cell: object) -> Iterator[tuple[int, int, str]]:
             raise ValueError(f"Span {place} has no start or no end. {_FORM}")
         if not 0 <= start < end <= len(text) or value not in (None, text[start:end]):
             raise ValueError(
-                f"Span {place}, from {start} to {end}, does not fit the text. Count characters "
-                "(not bytes or UTF-16 units) from 0, and give the place after the last as the end."
+                f"Span {place}, from {start} to {end}, does not fit the text. {_COUNTING}"
             )
         if not _LABEL.fullmatch(name := str(label or "unnamed").strip().replace(" ", "_")):
             raise ValueError(f"The label of span {place} is not a short name, such as 'person'.")
-        yield start, end, name
+        yield (start, end, name), value is None and not _is_whole_words(text, start, end)
+
+
+def _is_whole_words(text: str, start: int, end: int) -> bool:
+    """Only scripts with capitals are judged: most others do not set every word apart."""
+    edges = (text[edge - 1 : edge + 1] for edge in (start, end) if 0 < edge < len(text))
+    is_cut = any(all(c.isdigit() or c.lower() != c.upper() for c in edge) for edge in edges)
+    return not (is_cut or text[start].isspace() or text[end - 1].isspace())
 
 
 def _parsed(cell: str) -> object:

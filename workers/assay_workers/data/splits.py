@@ -91,7 +91,8 @@ def make_splits(tables: Tables, dataset: Dataset) -> Splits:
         reviewed = read_review(tables.reviewed, classes) if tables.reviewed else None
     gold = None
     if dataset.spans:
-        gold = read_gold(train, column(tables.train, dataset.spans, "spans"), tables.train.name)
+        spans = column(tables.train, dataset.spans, "spans")
+        gold = read_gold(train, spans, tables.train.name, notes)
     return Splits(train, test, versions, reviewed, notes, gold)
 
 
