@@ -15,6 +15,7 @@ SAMPLE = 500
 """So many of a column's values tell what it holds."""
 _VALUES_FOR_PATTERNS = 10_000
 _SURE = 0.98
+_WHY_DATES = "A date counts, since it may be a birthday. Keep timestamps that single no one out.\n"
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ def require_clean(
         said[name].append(f"{label} in {_cells(times)}")
     if lines := [f"  {name!r}: {', '.join(found)}" for name, found in said.items() if found]:
         more = "The scan stopped early, so there may be more.\n" * is_partial
+        more += _WHY_DATES * ("date" in counts["label"])
         raise InputError(
             "Other columns seem to hold personal data, so nothing was written.\n"
             + "\n".join(lines)

@@ -118,6 +118,8 @@ class Anonymization:
         counts = Counter(cells["labels"].explode().drop_nulls())
         found = (f"{count:,} {label}" for label, count in counts.most_common())
         yield f"Found {', '.join(found) or 'no personal data'}. Detection can miss some."
+        if not (self._finder.options.model or self._finder.options.validator):
+            yield "Without a model, most names, places and organisations are left."
         if not self._finder.options.hides_values:
             yield "annotate marks values and hides none: the text still holds them."
 
