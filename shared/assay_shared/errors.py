@@ -44,7 +44,8 @@ def under(*place: str | int) -> Iterator[None]:
     try:
         yield
     except SuiteError as error:
-        raise SuiteError(str(error), *place, *error.place) from None
+        error.place = (*place, *error.place)
+        raise
     except InputError as error:
         raise SuiteError(str(error), *place) from None
 

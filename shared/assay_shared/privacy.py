@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from assay_shared.choice import Choice
 from assay_shared.endpoint import Endpoint, VariableName
@@ -12,10 +12,6 @@ from assay_shared.validation import UserModel, wrong_at
 DEFAULT_MODEL = "dslim/bert-base-NER"
 DEFAULT_THRESHOLD = 0.5
 USUAL_SECRET = "ASSAY_HASH_SECRET"
-
-
-def _from_bare_model(given: Any) -> Any:
-    return {"model": given} if isinstance(given, str) else given
 
 
 def _is_asked(endpoint: Endpoint) -> Endpoint:
@@ -33,7 +29,7 @@ def _is_no_language_model(model: str) -> str:
     return model
 
 
-LanguageModel = Annotated[Endpoint, BeforeValidator(_from_bare_model), AfterValidator(_is_asked)]
+LanguageModel = Annotated[Endpoint, AfterValidator(_is_asked)]
 Label = Annotated[str, Field(pattern=r"^[\w-]{1,40}$"), AfterValidator(str.lower)]
 
 
@@ -104,8 +100,8 @@ class Rewrite(Anonymizer):
     def _needs_a_rewriter(cls, given: Any) -> Any:
         if isinstance(given, dict) and "rewriter" not in given:
             raise ValueError(
-                "rewrite needs a language model. Give `assay submit` a suite with "
-                'cleaners: [{name: rewrite, rewriter: "PROVIDER:MODEL"}].'
+                "rewrite needs a language model. In a suite, write {name: rewrite, rewriter: "
+                '"PROVIDER:MODEL"}; for `assay clean`, --set rewriter=PROVIDER:MODEL.'
             )
         return given
 

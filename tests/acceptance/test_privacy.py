@@ -12,6 +12,7 @@ import yaml
 
 import assay
 from assay.commands.export import export
+from assay.output.row_files import write_row_files
 from assay.runs import managing
 from assay.runs.planning import preview_suite
 from assay.seals.importing import import_seal
@@ -127,6 +128,13 @@ def test_marked_values_reach_no_record_log_file_or_language_model(
         texts[path] = pl.read_parquet(path).write_csv() if is_packed else path.read_text("latin-1")
     assert [name for name, text in texts.items() if "zq7" in text] == []
 
+    write_row_files("last", tmp_path / "rows", "csv", None, overwrite=False)
+    written = {path: path.read_text() for path in (tmp_path / "rows").rglob("*.csv")}
+    [anonymized] = [path for path, text in written.items() if "zq7" in text]
+    assert anonymized.match("own/*.kept.csv")
+    assert written[anonymized].count("[EMAIL_") == written[anonymized].count(MISSED)
+    assert FOUND not in written[anonymized]
+
 
 def test_a_model_reads_each_text_once_on_the_gpu_pool(tmp_path, monkeypatch):
     from transformers import BertForTokenClassification
@@ -225,6 +233,12 @@ def test_a_dataset_without_labels_gets_no_probe_and_says_when_misses_are_unseen(
     import_seal(seal)
     export("last", tmp_path / "imported")
     assert len(pl.read_parquet(tmp_path / "imported/by_anonymizer.parquet")) == 2
+
+
+def test_an_unreadable_file_is_not_quoted(tmp_path):
+    (tmp_path / "train.csv").write_text(f'text,label\na,x\nb,y\n"{FOUND},x\nc,y\nd",x\n')
+    with pytest.raises(assay.InputError, match=r"datasets\[0\].train: .* The quote in row 3 runs"):
+        submit(tmp_path, cleaners=[step()])
 
 
 @pytest.mark.parametrize(

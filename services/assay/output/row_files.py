@@ -44,20 +44,21 @@ def write_row_files(
 
 
 def _tables(measured: Measured, wanted: int | None) -> Iterator[tuple[str, pl.DataFrame]]:
+    """A suite with an anonymizer gives no id, and no text but what an anonymizer made."""
     read, row = measured.store.get_table, pl.col("number").alias("row")
+    private = ["id", "text", "new_text"] if measured.plan.first_anonymizer else []
     for arm, draws in measured.draws.items():
+        cleaner = measured.plan.cleaner(arm.cleaner)
+        not_in_kept = ["id"] if cleaner.hides_values else private
         for seed in draws if wanted is None else draws.keys() & {wanted}:
             stem = "/".join([*map(file_name, arm), f"seed-{seed}"])
             account = expand(read(draws[seed].account), read(draws[seed].sample))
-            yield (
-                f"{stem}.kept",
-                account.filter("kept").select(row, "^id$", "text", "label", "defect"),
-            )
-            if measured.plan.cleaner(arm.cleaner).steps:
-                yield f"{stem}.changes", changes(account)
+            kept = account.filter("kept").select(row, "^id$", "text", "label", "defect")
+            yield f"{stem}.kept", kept.drop(not_in_kept, strict=False)
+            if cleaner.steps:
+                yield f"{stem}.changes", changes(account).drop(private, strict=False)
             for probe in measured.plan.probes:
                 if fit := measured.fits.get((arm, probe), {}).get(seed):
-                    yield (
-                        f"{stem}.{file_name(probe)}.predictions",
-                        read(fit.predictions).rename({"number": "row"}),
-                    )
+                    predictions = read(fit.predictions).drop(private, strict=False)
+                    name = f"{stem}.{file_name(probe)}.predictions"
+                    yield name, predictions.rename({"number": "row"})

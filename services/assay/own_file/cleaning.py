@@ -25,7 +25,7 @@ from assay_workers.data.notes import twins_of_label
 from assay_workers.data.splits import make_splits
 from assay_workers.data.tables import Table, Tables
 from assay_workers.data.write_back import write_back
-from assay_workers.files.storage import QuotingError, ending
+from assay_workers.files.storage import ending, unquoted
 from assay_workers.files.write import check_writable, implies_fasttext, write_table
 from assay_workers.plugins import Plugin
 from assay_workers.registry import CLEANERS
@@ -134,8 +134,6 @@ def changes_file(output: str) -> str:
 def _steps(cleaner: str, options: Mapping[str, JsonValue]) -> list[Plugin]:
     if reserved := {"name", "steps", "as"} & options.keys():
         raise InputError(f"{min(reserved)!r} is no option of a cleaner here. Use it in a suite.")
-    if cleaner == "rewrite" and "rewriter" not in options:
-        raise InputError("rewrite needs a language model. Name it: --set rewriter=PROVIDER:MODEL.")
     try:
         return CLEANERS.resolve(validate(Choice, {"name": cleaner, **options}))
     except SuiteError as error:
@@ -154,10 +152,8 @@ def _anonymize(
 
     options, roles = validate(ANONYMIZERS[step.name], step.options), Roles(*columns)
     require_usable(options)
-    try:
+    with unquoted():
         table = read_input(data, "The data", [name for names in roles for name in names])
-    except QuotingError as error:
-        raise InputError(error.unquoted) from None
     work = Anonymization(table, roles, options, on_progress or (lambda progress: None))
     if target:
         check_writable(target, _named_for(target, work.rows, work.roles.text).columns)

@@ -11,11 +11,11 @@ from typing import Any
 
 from isal import igzip, isal_zlib
 
-from assay_shared.errors import InputError
+from assay_shared.errors import InputError, SuiteError
 from assay_workers.files import limits
 
 
-class QuotingError(InputError):
+class QuotingError(SuiteError):
     """Its message quotes the file. `unquoted` does not, for a file that holds personal data."""
 
     def __init__(self, message: str, unquoted: str) -> None:
@@ -25,6 +25,15 @@ class QuotingError(InputError):
     @classmethod
     def of(cls, before: str, quote: str, place: str, after: str) -> "QuotingError":
         return cls(before + quote + after, before + place + after)
+
+
+@contextmanager
+def unquoted() -> Iterator[None]:
+    """For a block that reads personal data."""
+    try:
+        yield
+    except QuotingError as error:
+        raise SuiteError(error.unquoted, *error.place) from None
 
 
 def shown(location: str) -> str:

@@ -17,6 +17,7 @@ from assay_workers.plugins import DEVICE_PARAMETERS, Family, Plugin
 from assay_workers.scorers.judge_options import JUDGE_OPTIONS
 
 _JUDGES: dict[str, type[Endpoint]] = {"judge": Judge, **JUDGE_OPTIONS}
+_HIDING = [name for name, kind in ANONYMIZERS.items() if kind.hides_values]
 
 
 class Recipe(Model):
@@ -77,10 +78,13 @@ class Recipe(Model):
         return next((step for step in self.steps if step.name in ANONYMIZERS), None)
 
     @property
+    def hides_values(self) -> bool:
+        return any(step.name in _HIDING for step in self.steps)
+
+    @property
     def judges_originals(self) -> bool:
         """Whether it has a judge before any step that hides personal data."""
-        hiding = [name for name, kind in ANONYMIZERS.items() if kind.hides_values]
-        names = (step.name for step in self.steps if step.name in (*_JUDGES, *hiding))
+        names = (step.name for step in self.steps if step.name in (*_JUDGES, *_HIDING))
         return next(names, None) in _JUDGES
 
     def without_anonymizer(self) -> "Recipe":

@@ -1,6 +1,7 @@
 """From a suite's dataset to the unit that prepares it."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.cleaning.suite import Suite
@@ -12,6 +13,7 @@ from assay_workers.data.hub import hub_origin
 from assay_workers.data.splits import make_splits
 from assay_workers.data.tables import Table, Tables
 from assay_workers.files.read import find_column
+from assay_workers.files.storage import unquoted
 from assay_workers.studies.cleaning.plan import PlannedDataset
 from assay_workers.studies.cleaning.prepare import Prepare
 
@@ -37,7 +39,8 @@ def plan_dataset(
     }
     unsaid = {key: value for key, value in inherited.items() if getattr(dataset, key) is None}
     dataset = dataset.model_copy(update=unsaid)
-    tables = read(dataset)
+    with unquoted() if is_private else nullcontext():
+        tables = read(dataset)
     dataset = with_catalog_defaults(dataset)
     if tables and is_private:
         dataset = _for_anonymizers(dataset, tables.train)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from assay_shared.hashing import derive_seed
-from assay_shared.privacy import options_of
 from assay_shared.records.cleaning import DatasetRecord, Draw, HygieneRecord
 from assay_workers.studies.cleaning.audit import ScoreSample
 from assay_workers.studies.cleaning.clean import Clean
@@ -83,7 +82,6 @@ class Planner:
         draw = planned.draw
         if draw not in self._draws:
             return Planned(planned.unit_name, self._needs(draw))
-        own = self._plan.cleaner(draw.cleaner).anonymizer
         work = ScoreSample(
             serves=[draw],
             dataset=draw.dataset,
@@ -92,7 +90,7 @@ class Planner:
             audit=planned.audit,
             seed=derive_seed(draw.seed, draw.dataset, "audit"),
             anonymizer=self._detection.anonymizing(draw.cleaner),
-            is_anonymized=own is not None and options_of(own).hides_values,
+            is_anonymized=self._plan.cleaner(draw.cleaner).hides_values,
         )
         return Planned(planned.unit_name, work)
 
