@@ -24,6 +24,9 @@ def found(text, *candidates, entities=None, threshold=0.5):
     [
         ("email", "Write to «zoë.o'neil+x@mail.example.co.uk»."),
         ("email", "请发到«li@corp.local»谢谢"),
+        ("email", r"?to=«ann.lee%40mail.org», «bo [at] mail.org»\n«cy(at)mail.org»"),
+        ("phone", r"«+49 30/1234567» or «030/1234567»\n«415-555-2671»"),
+        ("card", "«4111 1111\r\n1111 1111» or «5555  5555  5555  4444»"),
         ("phone", "«+44 (0)20 7946 0958» 24 hours"),
         ("phone", "Try «(555) 123-4567» or «020 7946 0958»."),
         ("phone", "电话«１３８１２３４５６７８»。"),
@@ -37,8 +40,11 @@ def found(text, *candidates, entities=None, threshold=0.5):
         ("url", "(«https://user:pw@example.org/a?b=1»), «www.example.de», «example.com/me»."),
         ("secret", f"use «{GITHUB_TOKEN}» or «a1b2c3d4e5f60718293a4b5c»"),
         ("secret", f"key:\n«{PEM}»\nthanks"),
-        ("secret", 'DB_PASSWORD=«hunter» and "api_key": «"two words"», my password is «s3cret».'),
-        ("username", "thanks «@jo_b»"),
+        (
+            "secret",
+            'DB_PASSWORD=«hunter» and "api_key": «"two words"», my password is «s3cret». pw: «x»',
+        ),
+        ("username", "thanks «@jo_b»,«@al» cc:«@cy»"),
         ("id", "Account number: «AC-99120», passport no. «X1234567»"),
         ("date", "«3rd March 2020», «Sep. 4, 1999», «2020-01-02 10:30», born in «1971»"),
         ("age", "a «74»-year-old, aged «31»"),

@@ -10,11 +10,12 @@ from assay_workers.privacy.scanning import scan
 from assay_workers.privacy.shapes import SHAPES, Shape
 from assay_workers.privacy.spans import SPANS
 
-# One character for one, so that places stay the same. The zeros are those of full-width,
-# Arabic-Indic, Persian and Devanagari digits.
+# Each is replaced by as many characters, so that places stay the same. The zeros are those of
+# full-width, Arabic-Indic, Persian and Devanagari digits.
 _PLAIN = {
     **{chr(zero + n): str(n) for zero in (0xFF10, 0x660, 0x6F0, 0x966) for n in range(10)},
-    **dict.fromkeys("\u00a0\u2007\u2009\u202f", " "),
+    **dict.fromkeys("\u00a0\u2007\u2009\u200b\u202f", " "),
+    **dict.fromkeys([r"\n", r"\r", r"\t"], "  "),  # As exports and logs escape them.
     **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212\uff0d", "-"),
     "\uff20": "@",
 }

@@ -25,11 +25,13 @@ INITIAL = r"\p{Lu}\p{M}*\.-?"
 PARTICLE = r"(?:(?:van|von|de|der|den|del|della|di|da|dos|du|la|le|bin|ibn|al|el)[ -]){0,2}"
 
 _IS = r"""\b["']?\.?(?i: (?:number|no\.?|is|was|me|us|on|at))*[ \t]*[:=#]?\s*"""
-_DIALLED = r"(?:\(\d{1,5}\)[ .-]?)?\d+(?:[ .-]\d+){0,6}(?: ?(?:x|ext\.? ?)\d{1,6})?\b"
+_DIALLED = r"(?:\(\d{1,5}\)[ .-]?)?\d+(?:[ ./-]\d+){0,6}(?: ?(?:x|ext\.? ?)\d{1,6})?\b"
 _CODE_END = r"[A-Za-z\d]*(?:[/.:-][A-Za-z]*\d[A-Za-z\d]*| \d{2,}\b)*"
 _CODE = rf"(?:[A-Z]{{1,4}}[ /-]?)?[A-Za-z]*\d{_CODE_END}"
 _PATH = r"""(?:[^\s<>"\u3000-\u303f]*[^\s<>"'.,;:!?)\]}\u2019\u201d\u3000-\u303f])"""
-_PASSWORD = r"(?i:pass(?:word|wd|phrase|code)|pwd|secret|token|(?:api|access|private|secret).?key)"
+_PASSWORD = (
+    r"(?i:pass(?:word|wd|phrase|code)|pwd|\bpw|secret|token|(?:api|access|private|secret).?key)"
+)
 _QUOTED = r""""[^"\n]+"|'[^'\n]+'"""
 _MONTH = "|".join([*MONTHS, *(rf"{month[:3]}\b\.?" for month in MONTHS if month != "May"), "Sept"])
 _DAY = r"(?:[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th)?"
@@ -82,7 +84,8 @@ _KEYS = (
 SHAPES = (
     Shape(
         "email",
-        rf"{LETTER}[{LETTER}._%+'-]*@[{LETTER}_-]+(?:\.[{LETTER}_-]+)*\.[{LETTER}--\d]{{2,}}",
+        rf"{LETTER}[{LETTER}._%+'-]*(?:{valid.AT})"
+        rf"[{LETTER}_-]+(?:\.[{LETTER}_-]+)*\.[{LETTER}--\d]{{2,}}",
         is_valid=valid.is_email,
     ),
     Shape("url", rf"\b(?:{'|'.join(_URLS)})", is_valid=valid.is_url),
@@ -91,7 +94,7 @@ SHAPES = (
         r"(?i-u:\b[A-Z]{2}\d\d(?:[ -]?[A-Z\d]{4}){2,7}(?:[ -]?[A-Z\d]{1,3})?\b)",
         is_valid=valid.is_iban,
     ),
-    Shape("card", r"\b(?:\d{12,19}|\d{4}(?:[ .-]\d{3,6}){2,})\b", is_valid=valid.is_card),
+    Shape("card", r"\b(?:\d{12,19}|\d{4}(?:(?:[.-]|\s\s?)\d{3,6}){2,})\b", is_valid=valid.is_card),
     Shape("national_id", rf"\b(?:{'|'.join(valid.NATIONAL_IDS)})\b", is_valid=valid.is_national_id),
     Shape("ip_address", "|".join(_IP_ADDRESSES), is_valid=valid.is_ip_address),
     Shape("date", rf"\b(?:{'|'.join(_DATES)})\b"),
@@ -109,7 +112,8 @@ SHAPES = (
     Shape(
         "phone",
         # With what makes it an amount or a fraction, which is then invalid.
-        r"(?:[$€£]|\d\.|\(\d{2,5}\)[ -]?|\b)\d\d(?:[ -]\d\d|\d){4,}\b|\b0\d(?:\.\d\d){4}\b",
+        r"(?:[$€£]|\d\.|\(\d{2,5}\)[ -]?|\b)\d\d(?:[ -]\d\d|\d){4,}\b"
+        r"|\b0(?:\d(?:\.\d\d){4}|\d{2,4}/\d{5,8})\b",
         is_valid=valid.is_national_phone,
     ),
     Shape(
@@ -131,7 +135,7 @@ SHAPES = (
         before=r"(?i:\b(?:pass(?:word|phrase|code)|pwd|api key|bearer) (?:(?:is|was|to):? )?)",
     ),
     Shape("secret", r"\d{3,8}\b", before=rf"(?i:\b(?:pin|cvv|cvc|otp)(?: code)?){_IS}"),
-    Shape("username", r"@[A-Za-z_][A-Za-z\d_]+", before=r"""^|[\s("']"""),
+    Shape("username", r"@[A-Za-z_][A-Za-z\d_]+", before=r"""^|[\s("',.:;]"""),
     Shape("age", r"\b\d{1,3}", after=r"(?i:[ -](?:years?|yrs?)[ -](?:old|of age)| ?y[/.]?o)\b"),
     Shape("age", r"\d{1,3}\b", before=r"(?i:\bage(?:d| of| is|:)? )"),
     Shape("address", "|".join(_ADDRESSES)),

@@ -8,6 +8,8 @@ from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
 
+AT = r"@|%40| ?[\[(]at[\])] ?"
+"""An e-mail address's sign, also as a URL encodes it and as people hide it from crawlers."""
 NATIONAL_IDS = {
     r"\d{3}-\d\d-\d{4}|\d{3} \d\d \d{4}": ("us.ssn", "us.itin"),
     r"\d{3}[ -]\d{3}[ -]\d{3}": ("ca.sin",),
@@ -55,7 +57,7 @@ def is_card(value: str) -> bool:
 
 def is_email(value: str) -> bool:
     """By its domain alone: an address with a slip before the @ still names its owner."""
-    return _is_domain(value.rpartition("@")[2])
+    return _is_domain(re.split(AT, value)[-1])
 
 
 def is_url(value: str) -> bool:
