@@ -58,6 +58,8 @@ WAYS_TO_SAVE = {
     "sep_line": lambda rows: "sep=^\r\n" + saved(rows, delimiter="^"),
     "title": lambda rows: "Tickets of March\n\n" + saved(rows),
     "padded_title": lambda rows: "Tickets,\n,\n" + saved(rows),
+    "totals": lambda rows: saved([*rows, ("Grand Total:", "6")]),
+    "totals_under_the_labels": lambda rows: saved([*rows, ("", "Total")]),
     "empty_rows": lambda rows: saved([(), rows[0], ("", ""), *rows[1:], (" ",), ()]),
     "empty_columns": lambda rows: saved(("", text, "", label) for text, label in rows),
     "trailing_separators": lambda rows: saved([rows[0], *((*row, "") for row in rows[1:])]),
@@ -111,6 +113,41 @@ def test_a_first_row_like_the_others_is_data(read, rows):
     assert (table.columns, table.rows()) == (UNNAMED, rows)
 
 
+@pytest.mark.parametrize("title", ["Tickets of March", "Tickets of March,\nBy: support,"])
+@pytest.mark.parametrize("rows", [ROWS * 5, [row[::-1] for row in ROWS] * 5])
+def test_a_title_above_rows_without_a_header_is_skipped(read, title, rows):
+    assert read(f"{title}\n{saved(rows)}", *UNNAMED).rows() == rows
+
+
+@pytest.mark.parametrize(
+    "units",
+    [
+        [("(free text)", "[queue]")],
+        [("string", "category")],
+        [("-----", "-----")],
+        [("What went wrong?", "Pick a desk"), ('{"ImportId":"QID1"}', '{"ImportId":"QID2"}')],
+    ],
+)
+def test_units_under_the_header_are_skipped(read, units):
+    assert read(saved([("Q1", "Q2"), *units, *ROWS]), "Q1", "Q2").rows() == ROWS
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("I have not been given any label yet", None), *ROWS],
+        [("Hello", None), *ROWS, ("Bye", None)],
+        [("[deleted]", "login"), *ROWS],
+        [("Fine by me", "NA"), ("text", "1"), ("Good", "1"), ("Total", "1")],
+        [*ROWS, ("Total", "billing")],
+        [*ROWS, ("Total rubbish", "5")],
+    ],
+)
+@pytest.mark.parametrize("header", [[], [UNNAMED]])
+def test_rows_that_resemble_titles_units_or_totals_are_data(read, header, rows):
+    assert read(saved([*header, *rows]), *UNNAMED).rows() == rows
+
+
 @pytest.mark.parametrize("header", [["text", "billing"], ["0", "1"], UNNAMED])
 def test_a_header_that_resembles_data_is_still_the_header(read, header):
     table = read(saved([header, *ROWS]))
@@ -151,9 +188,28 @@ def test_stray_quotes_stay_in_their_own_rows(read, separator):
     assert read("\n".join([f"text{separator}label", *lines]))["text"].to_list() == texts
 
 
-def test_a_tab_joined_file_keeps_the_quotes_around_a_whole_cell(read):
-    texts = ['"Great"', 'the "best" film', 'a 5" screen']
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ['"Great"', 'the "best" film', 'a 5" screen'],
+        ['"Great, they said"', "slow, but good", "too long"],
+        [*["it goes on and on " * 100] * 150, '"Great"'],
+    ],
+)
+def test_a_tab_joined_file_keeps_the_quotes_around_a_whole_cell(read, texts):
     assert read("".join(f"{text}\t1\n" for text in texts))["column_1"].to_list() == texts
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'text\tlabel\n"slow, but good"\t1\ntoo long\t0\nfine\t1\n',
+        'text\tlabel\n"slow, but good"\t1\n"too long"\t0\n"fine"\t1\n',
+        '"text"\t"label"\nslow, but good\t1\ntoo long\t0\nfine\t1\n',
+    ],
+)
+def test_a_tsv_loses_the_quotes_that_its_writer_added(read, content):
+    assert read(content)["text"].to_list() == ["slow, but good", "too long", "fine"]
 
 
 @pytest.mark.parametrize(

@@ -132,6 +132,12 @@ def test_a_sheet_keeps_its_types_below_a_title_and_beside_notes(read):
     assert table.rows() == [("a", 1, date(2024, 3, 5), "1"), ("b", 2, date(2024, 3, 6), "NA")]
 
 
+def test_a_sheet_keeps_its_types_between_its_units_and_its_totals(read):
+    rows = [("It broke at once", 1), ("Works as it should", 5), ("Good", 5)]
+    sheet = [["text", "label"], [None, "stars"], *rows, ["Total", 11]]
+    assert read("book.xlsx", workbook(rows=sheet)).rows() == rows
+
+
 def test_midnight_does_not_turn_a_sheet_s_times_into_text(read):
     times = [datetime.fromisoformat(f"2024-03-05 {hour}:00") for hour in ("00", "12")]
     sheet = [["text", "opened"], *(["a", moment] for moment in times)]

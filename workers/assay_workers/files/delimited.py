@@ -16,6 +16,7 @@ from assay_workers.files import limits
 from assay_workers.files.columns import grid, named
 from assay_workers.files.dialect import Dialect, Row, sniff
 from assay_workers.files.header import SAMPLE_ROWS, find_header
+from assay_workers.files.margins import ends_with_totals, first_row_of_data
 from assay_workers.files.storage import QuotingError
 
 Octets = NDArray[np.uint8]
@@ -37,6 +38,8 @@ def read_delimited(data: bytes, expected: Sequence[str]) -> pl.DataFrame:
         cells = _read_any(data, layout)
     limits.check_shape(*cells.shape)
     _check_no_rows_swallowed(cells, layout.dialect.separator)
+    if ends_with_totals(cells.tail(SAMPLE_ROWS).fill_null("").rows()):
+        cells = cells.head(-1)
     return named(cells, layout.header)
 
 
@@ -46,13 +49,15 @@ def _find_layout(data: bytes, expected: Sequence[str]) -> _Layout:
     if not rows:
         raise InputError("It has no rows of data. Export it again.")
     limits.check_shape(len(rows), len(rows[-1].cells))
-    place = find_header([row.cells for row in rows], expected)
+    sample = [row.cells for row in rows]
+    place = find_header(sample, expected)
+    first = first_row_of_data(sample, place)
     if place is None:
-        width = mode(len(row.cells) for row in rows)
-        return _Layout(dialect, [], rows[0].start, width, needed=width)
-    header = rows[place].cells
+        width = mode(map(len, sample[first:]))
+        return _Layout(dialect, [], rows[first].start, width, needed=width)
+    header = sample[place]
     needed = max(count for count, name in enumerate(header, 1) if name.strip())
-    return _Layout(dialect, header, rows[place].end, len(header), needed)
+    return _Layout(dialect, header, rows[first - 1].end, len(header), needed)
 
 
 def _read_if_regular(data: bytes, layout: _Layout) -> pl.DataFrame | None:

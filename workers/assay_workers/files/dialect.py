@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from assay_shared.errors import InputError
@@ -16,6 +16,7 @@ _SEPARATORS = ("\t", "\x1f", "\x01", " | ", "|", "; ", ";", ", ", ",")
 _ONE_COLUMN = ""
 _DECLARED = re.compile(rb'"?sep=([^\w"\r\n\x80-\xff])"?[,;]*[\r\n]+', re.IGNORECASE)
 _LINE_END = re.compile(rb"[\r\n]")
+_SIGNS_THAT_WRITERS_QUOTE = ",; '\\"  # Excel quotes a comma even between tabs, and PHP a space.
 _SNIFFED_ROWS = 100
 _SNIFFED_BYTES = 2**18
 
@@ -68,8 +69,7 @@ def sniff(data: bytes, expected: Sequence[str]) -> tuple[Dialect, int]:
     """The dialect, and where the rows start: after Excel's `sep=;` line, if there is one."""
     if declared := _DECLARED.match(data):
         return Dialect(declared[1].decode()), declared.end()
-    line_end = _LINE_END.search(data, _SNIFFED_BYTES)
-    sample = data[: line_end.end()] if line_end else data
+    sample = _lines_from(data, 0)
     present = [separator for separator in _SEPARATORS if separator.encode() in sample]
     best = max([*present, _ONE_COLUMN], key=lambda each: _fit(Dialect(each), sample, expected))
     if best == _ONE_COLUMN and any(_has_header_in_quotes(sample, s, expected) for s in present):
@@ -77,7 +77,12 @@ def sniff(data: bytes, expected: Sequence[str]) -> tuple[Dialect, int]:
             "Each line is one quoted cell, as when a spreadsheet did not split a file that it "
             "opened. Use the original file, or split it with Text to Columns."
         )
-    return Dialect(best, has_quoting=best != "\t" or not _is_raw_tsv(sample)), 0
+    return Dialect(best, has_quoting=best != "\t" or not _is_raw_tsv(data)), 0
+
+
+def _lines_from(data: bytes, start: int) -> bytes:
+    line_end = _LINE_END.search(data, start + _SNIFFED_BYTES)
+    return data[start : line_end.end() if line_end else None]
 
 
 def _fit(dialect: Dialect, sample: bytes, expected: Sequence[str]) -> tuple[bool, float]:
@@ -101,9 +106,32 @@ def _has_header_in_quotes(sample: bytes, separator: str, expected: Sequence[str]
     return len(names) > 1 and recognised_header([names], expected) is not None
 
 
-def _is_raw_tsv(sample: bytes) -> bool:
+def _is_raw_tsv(data: bytes) -> bool:
     """Many programs only join cells with tabs; then a quote is text even at a cell's start."""
-    cells = [cell for row in Dialect("\t", has_quoting=False).rows(sample) for cell in row.cells]
+    before_first_quote = max(data.find(b'"') - _SNIFFED_BYTES // 2, 0)
+    sample = _lines_from(data, data.rfind(b"\n", 0, before_first_quote) + 1)
+    if b'"' not in sample:
+        return False
+    rows = [row.cells for row in Dialect("\t", has_quoting=False).rows(sample)]
+    cells = [cell for row in rows for cell in row]
     opened = sum(cell.startswith('"') for cell in cells)
     holding = sum('"' in cell.strip('"').replace('""', "") for cell in cells)
-    return holding > opened
+    needless = _needlessly_quoted(rows)
+    return holding + needless > opened - needless
+
+
+def _needlessly_quoted(rows: list[list[str]]) -> int:
+    """A writer quotes by a rule: whole rows or columns, or every cell with some sign in it."""
+    columns = zip_longest(*rows[:_SNIFFED_ROWS])
+    lines = (list(filter(None, line)) for line in chain(rows, columns))
+    if any(len(line) > 1 and sum(map(_is_wrapped, line)) > len(line) / 2 for line in lines):
+        return 0
+    cells = [cell for row in rows for cell in row]
+    bare = "".join(cell for cell in cells if '"' not in cell)
+    causes = {sign for sign in _SIGNS_THAT_WRITERS_QUOTE if sign not in bare}
+    wrapped = [cell[1:-1] for cell in cells if _is_wrapped(cell)]
+    return sum(cell == cell.strip() and causes.isdisjoint(cell) for cell in wrapped)
+
+
+def _is_wrapped(cell: str) -> bool:
+    return len(cell) > 2 and cell[0] == cell[-1] == '"' and cell.count('"') == 2

@@ -17,7 +17,7 @@ _USUAL_NAME = re.compile(
     r"(\w+[ _])?(text|label|sentence|category|class|id)s?|column_\d+|body|comment|content"
     r"|description|intent|message|rating|review|sentiment|subject|target|title|topic|tweet"
 )
-_NUMBER = re.compile(r"[-+]?\d[\d.,]*")
+NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 _PUNCTUATION = re.compile(r"[!?,\u3002\uff01\uff0c\uff1f]|\.$")
 
 
@@ -50,7 +50,7 @@ def recognised_header(rows: Rows, expected: Sequence[str]) -> int | None:
     doubted = list(rows[:place])
     if familiarity(place)[1] < 2:
         doubted.append([cell if is_familiar(cell) else "" for cell in rows[place]])
-    return None if _holds_data(doubted, _below(rows, place)) else place
+    return None if holds_data(doubted, _below(rows, place)) else place
 
 
 def _unlike_the_data(rows: Rows) -> int | None:
@@ -60,7 +60,7 @@ def _unlike_the_data(rows: Rows) -> int | None:
     candidates: dict[int, set[bool | None]] = {}
     for place, row in enumerate(rows[: _MOST_TITLE_ROWS + 1]):
         below = _below(rows, place)
-        if _holds_data([row], below) and not _numbers_the_columns(row, below):
+        if holds_data([row], below) and not _numbers_the_columns(row, below):
             break
         if filled[place] < enough:
             continue
@@ -89,7 +89,7 @@ def _below(rows: Rows, place: int) -> Rows:
     return [row for row in rows[place + 1 :] if row != rows[place]]
 
 
-def _holds_data(rows: Rows, below: Rows) -> bool:
+def holds_data(rows: Rows, below: Rows) -> bool:
     """Whether a cell comes again further down its column, as labels do and names do not."""
     seen = {(place, cell) for row in below for place, cell in enumerate(row) if cell}
     return any(cell in seen for row in rows for cell in enumerate(row))
@@ -100,28 +100,28 @@ def _numbers_the_columns(row: Sequence[str], below: Rows) -> bool:
     cells = [cell for cell in row if cell]
     is_count = len(cells) > 1 and cells == list(map(str, range(len(cells))))
     return is_count and any(
-        not any(map(_NUMBER.fullmatch, column)) for _, column in _by_column(row, below)
+        not any(map(NUMBER.fullmatch, column)) for _, column in by_column(row, below)
     )
 
 
 def _votes(row: Sequence[str], below: Rows) -> set[bool | None]:
     if _numbers_the_columns(row, below):
         return {True}
-    return {_stands_out(cell, column) for cell, column in _by_column(row, below)}
+    return {stands_out(cell, column) for cell, column in by_column(row, below)}
 
 
-def _by_column(row: Sequence[str], below: Rows) -> list[tuple[str, Sequence[str]]]:
+def by_column(row: Sequence[str], below: Rows) -> list[tuple[str, Sequence[str]]]:
     columns = zip_longest(*below, fillvalue="")
     return [(cell, column) for cell, column in zip(row, columns, strict=False) if cell]
 
 
-def _stands_out(cell: str, column: Sequence[str]) -> bool | None:
+def stands_out(cell: str, column: Sequence[str]) -> bool | None:
     """Whether a cell is unlike the others of its column, or None if they cannot tell."""
     others = [other for other in column if other]
     if not others:
         return None
-    shapes = Counter(_NUMBER.sub("0", other) for other in others)
-    if _NUMBER.sub("0", cell) in shapes:
+    shapes = Counter(NUMBER.sub("0", other) for other in others)
+    if NUMBER.sub("0", cell) in shapes:
         return False
     if shapes.keys() == {"0"}:
         return True
@@ -136,4 +136,4 @@ def _is_name(cell: str) -> bool:
     """Short, and neither a number nor a sentence. Scripts without spaces say more per letter."""
     name = cell.strip()
     is_short = len(name.split()) <= 3 and len(name.encode()) <= (40 if name.isascii() else 24)
-    return is_short and not _NUMBER.fullmatch(name) and not _PUNCTUATION.search(name)
+    return is_short and not NUMBER.fullmatch(name) and not _PUNCTUATION.search(name)

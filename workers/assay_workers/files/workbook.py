@@ -17,6 +17,7 @@ from assay_shared.errors import InputError
 from assay_workers.files import limits
 from assay_workers.files.columns import grid, named, quoted, spelled, typed
 from assay_workers.files.header import SAMPLE_ROWS, find_header, recognised_header
+from assay_workers.files.margins import ends_with_totals, first_row_of_data
 
 Sheet = list[list[Any]]
 
@@ -39,7 +40,9 @@ def read_workbook(data: bytes, expected: Sequence[str]) -> pl.DataFrame:
     rows = _only_table(sheets, expected)
     sample = _sample(rows)
     place = find_header(sample, expected)
-    header, body = ([], rows) if place is None else (sample[place], rows[place + 1 :])
+    header, body = [] if place is None else sample[place], rows[first_row_of_data(sample, place) :]
+    if ends_with_totals(_sample(body[-SAMPLE_ROWS:])):
+        body.pop()
     return named(grid(map(typed, zip(*body, strict=True))), header)
 
 
