@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 
 import polars as pl
@@ -256,7 +257,7 @@ class TestVersions:
 
     def remaining(self, version, whole=None):
         whole = self.WHOLE.drop("id") if whole is None else whole
-        train, left = without_test_rows(
+        (train, left), self.notes = without_test_rows(
             whole.head(400), {"v": version}, whole.tail(100), held_out=True
         )
         assert len(train) == 400
@@ -288,6 +289,14 @@ class TestVersions:
             InputError, match=r"100 of the 100 held-out rows cannot be found in v.*--id"
         ):
             self.remaining(translated)
+
+    def test_a_few_test_rows_that_keep_little_of_their_text_are_found_too(self):
+        remnant = self.WORDS.list.gather_every(3).list.join(" ")
+        padding = pl.col("text").str.replace_all(r"(\w+)", "${1}x7x")
+        few = pl.when(pl.col("number") % 10 == 0).then(remnant + " " + padding).otherwise("text")
+        left = self.remaining(self.WHOLE.with_columns(text=few).reverse())
+        assert left["number"].sort().to_list() == list(range(1, 401))
+        assert re.match(r"v: \d+ of 500 rows are taken to be new.*--id", *self.notes)
 
     def test_a_version_disputes_the_test_rows_that_it_relabels_or_deletes(self):
         whole = self.WHOLE.drop("id")

@@ -11,14 +11,16 @@ from assay_workers.text.minhash import near_duplicate_groups
 from assay_workers.text.origins import find_origins
 
 _UNTRACED = -1
+_REMEDY = "Name a key that both files share with --id (`id:`), or give --test (`test:`)."
 
 
 def without_test_rows(
     train: pl.DataFrame, versions: dict[str, pl.DataFrame], test: pl.DataFrame, *, held_out: bool
-) -> list[pl.DataFrame]:
+) -> tuple[list[pl.DataFrame], list[str]]:
     """`train`, then each version, less every row that is, resembles or was made from a test row.
 
-    A row that was `held_out` of the same file is also known by its id, group or time.
+    A row that was `held_out` of the same file is also known by its id, group or time. Without
+    those, there is a note on each version that has rows of unknown origin.
     """
     texts = pl.concat([test["text"], train["text"]])
     of_originals, of_versions = _families(texts, [rows["text"] for rows in versions.values()])
@@ -29,15 +31,23 @@ def without_test_rows(
         keyed = [pl.col(key).is_in(test[key].implode()) for key in keys]
         if "time" in test.columns:
             keyed.append(pl.col("time") >= test["time"].min())
+    notes = []
     if held_out and not keyed:
-        for name, families in zip(versions, of_versions, strict=True):
+        for (name, rows), families in zip(versions.items(), of_versions, strict=True):
             _require_traceable(name, families, of_test)
-    return [
+            _trace_lost_rows(rows["text"], families, test["text"], of_test)
+            if new := np.count_nonzero(families == _UNTRACED):
+                notes.append(
+                    f"{name}: {new:,} of {len(rows):,} rows are taken to be new. If they were made "
+                    f"from other rows, as translations are, its score is too high. {_REMEDY}"
+                )
+    usable = [
         rows.remove(pl.any_horizontal(pl.Series(np.isin(families, of_test)), *keyed))
         for rows, families in zip(
             [train, *versions.values()], [of_train, *of_versions], strict=True
         )
     ]
+    return usable, notes
 
 
 def labels_in(version: pl.DataFrame, test: pl.DataFrame, whole: pl.DataFrame) -> pl.Series:
@@ -78,5 +88,18 @@ def _require_traceable(name: str, families: Ints, of_test: Ints) -> None:
         raise InputError(
             f"{missing:,} of the {len(of_test):,} held-out rows cannot be found in {name}, which "
             "has many new rows. If those are rewrites, it would be tested on what it learned. "
-            "Name a key that both files share with --id (`id:`), or give --test (`test:`)."
+            + _REMEDY
         )
+
+
+def _trace_lost_rows(texts: pl.Series, families: Ints, test: pl.Series, of_test: Ints) -> None:
+    """Put into the family of each test row that vanished the new row that is most like it.
+
+    However little they share: a wrong guess costs the version one row, and a missed one leaks.
+    """
+    lost, new = ~np.isin(of_test, families), texts.filter(families == _UNTRACED)
+    if lost.any() and len(new):
+        nearest = find_origins(test.filter(lost), new, least=0.0)
+        found = nearest >= 0
+        heirs = dict(zip(new.gather(nearest[found]), of_test[lost][found], strict=True))
+        families[families == _UNTRACED] = [heirs.get(text, _UNTRACED) for text in new]

@@ -13,10 +13,10 @@ _LEAST_SHARED = 0.6
 _MOST_LOOKED_UP = 3_000
 
 
-def find_origins(edited: pl.Series, originals: pl.Series) -> Ints:
+def find_origins(edited: pl.Series, originals: pl.Series, least: float = _LEAST_SHARED) -> Ints:
     """For each edited text, the place of the most similar original, or -1.
 
-    One of the two must lie mostly within the other, so cut and extended texts are both found.
+    The share `least` of one must lie within the other, so cut and extended texts are both found.
     """
     from scipy.sparse import csr_array
 
@@ -27,11 +27,13 @@ def find_origins(edited: pl.Series, originals: pl.Series) -> Ints:
     theirs, ours = (weigh(count_tokens(tokens.take(part), every_token), rarity) for part in parts)
     shape = len(originals), theirs.width
     index = csr_array((theirs.values, theirs.columns, theirs.bounds), shape=shape).tocsc()
-    return _search(ours, theirs, index.indptr, index.indices, index.data)
+    return _search(ours, theirs, index.indptr, index.indices, index.data, least)
 
 
 @kernel
-def _search(ours: Sparse, theirs: Sparse, bounds: Ints, holders: Ints, values: Floats) -> Ints:
+def _search(
+    ours: Sparse, theirs: Sparse, bounds: Ints, holders: Ints, values: Floats, least: float
+) -> Ints:
     """Token `t` is in the originals `holders[bounds[t]:bounds[t + 1]]`."""
     origins = np.full(len(ours.bounds) - 1, -1, np.int64)
     scores, weights = np.zeros(len(theirs.bounds) - 1), np.zeros(ours.width)
@@ -49,7 +51,7 @@ def _search(ours: Sparse, theirs: Sparse, bounds: Ints, holders: Ints, values: F
                 count += 1
         if count:
             best = scored[scores[scored[:count]].argmax()]
-            if _shared(weights, theirs, best) >= _LEAST_SHARED:
+            if _shared(weights, theirs, best) >= least:
                 origins[text] = best
         scores[scored[:count]] = 0
         weights[columns] = 0

@@ -60,8 +60,10 @@ class Prepare(Work):
             train, test = whole, whole.clear()
         versions = {name: store.get_table(rows) for name, rows in source.versions.items()}
         usable = given = [train, *versions.values()]
+        notes = source.notes
         if versions:
-            usable = without_test_rows(train, versions, test, held_out=not source.test)
+            usable, doubts = without_test_rows(train, versions, test, held_out=not source.test)
+            notes = notes + doubts
         files = zip([source.train, *source.versions.values()], given, usable, strict=True)
         sampled = [self._draw_samples(*file, len(usable[0]), store) for file in files]
 
@@ -88,7 +90,7 @@ class Prepare(Work):
             reviewed_rows=int(scored["reviewed"].sum()),
             test=store.put_table(scored),
             split=_how_split(source, whole) if self.has_labels else "none",
-            notes=source.notes + (_class_notes(usable[0], scored) if self.has_labels else []),
+            notes=notes + (_class_notes(usable[0], scored) if self.has_labels else []),
             gold=source.gold,
         )
 
