@@ -1,11 +1,11 @@
 """`compare_runs`, which the command, the API and the page all call."""
 
 from collections.abc import Iterator
-from importlib import import_module
 
 from assay.comparing.findings import Compared, Difference, Names, Terms
-from assay.comparing.sides import Comparer, Pair, Sides, match, narrowed
+from assay.comparing.sides import Pair, Sides, match, narrowed
 from assay.comparing.wording import METRICS, title
+from assay.studies.front import front
 from assay_shared.errors import InputError, listed
 from assay_shared.ledger.runs import find
 from assay_shared.results import GateResult
@@ -21,13 +21,7 @@ def compare_runs(site: Site, a: str, b: str, terms: Terms) -> Compared:
     study = sides.a.run.study
     if study != sides.b.run.study:
         raise InputError(f"Run A is of the study {study}, and run B of {sides.b.run.study}.")
-    if study == "fluency":
-        raise InputError(
-            "Fluency runs are not compared. To compare evaluators on the same rows, list their "
-            "folders as `baselines` of one suite."
-        )
-    comparer: Comparer = import_module(f"assay.studies.{study}.comparing").COMPARER
-
+    comparer = front(study).comparer()
     chosen = {}
     for side, history, own in (("A", sides.a, terms.only_a), ("B", sides.b, terms.only_b)):
         if not (scored := comparer.scored(history)):

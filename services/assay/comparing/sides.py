@@ -25,8 +25,6 @@ class Sides:
 
 @dataclass(frozen=True)
 class Comparer:
-    """The module `assay.comparing.<study>` has one, as `COMPARER`."""
-
     scored: Callable[[History], list[Names]]
     """With the dataset first."""
     differences: Callable[[Sides, Sequence[Pair], float], list[Difference]]

@@ -1,56 +1,16 @@
-"""The allow-list: all that is taken from a run's results."""
+"""Taking from a run's results what its study allows, and nothing else."""
 
 from operator import attrgetter
-from typing import NamedTuple
 
 from assay.publishing.names import Names
 from assay.publishing.publication import Cell, Publication, Rows
 from assay.runs.launch import Launch
+from assay.studies.front import front
 from assay_shared.errors import InputError
 from assay_shared.ledger.tables import Run
 from assay_shared.results import BaseResults
 
 MAX_METRICS = 20_000
-
-
-class _Section(NamedTuple):
-    """Of one list in results.json."""
-
-    ids: str
-    figures: str
-
-
-_ARM = "dataset defects cleaner"
-_TEST = "delta ci_low ci_high p_value p_adjusted"
-_USAGE = "usage.tokens.input usage.tokens.output usage.cost_usd"
-_SECTIONS = {
-    "cleaning": {
-        "datasets": _Section("name", "train_rows test_rows"),
-        "arms": _Section(
-            f"{_ARM} probe",
-            "rows.mean accuracy.mean accuracy.std macro_f1.mean macro_f1.std train_seconds.mean",
-        ),
-        "comparisons": _Section(f"{_ARM} baseline probe metric", f"seeds {_TEST} verdict"),
-        "audits": _Section(f"{_ARM} name", "requested scored mean_score cost_usd"),
-    },
-    "fluency": {
-        "workflows": _Section("name", "method assigned candidates"),
-        "checkpoints": _Section("evaluator step", "loss seconds"),
-        "figures": _Section(
-            "panel dataset figure.scorer figure.metric", "figure.value figure.ci_low figure.ci_high"
-        ),
-        "scoring": _Section("on scorer", "texts texts_per_second"),
-        "spending": _Section("purpose subject model", _USAGE),
-    },
-    "mcq": {
-        "datasets": _Section("name", "questions"),
-        "scores": _Section("dataset model mode", "status scored unparsed score ci_low ci_high"),
-        "comparisons": _Section(
-            "dataset model mode baseline baseline_mode", f"pairs {_TEST} significant"
-        ),
-        "spending": _Section("model mode", _USAGE),
-    },
-}
 
 
 def publication(
@@ -61,7 +21,7 @@ def publication(
 
     metrics: dict[str, Cell] = {}
     tables = {}
-    for section, allowed in _SECTIONS[run.study].items():
+    for section, allowed in front(run.study).published.items():
         ids, figures = allowed.ids.split(), allowed.figures.split()
         # W&B reads a dot as nesting.
         columns = [

@@ -1,10 +1,10 @@
 """What a study gives the commands and the API."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from assay.studies.preview import Preview
 from assay_shared.artifacts import ArtifactStore
@@ -14,13 +14,29 @@ from assay_shared.suite import BaseSuite
 from assay_shared.validation import Model
 from assay_workers.report.table import Table
 
+if TYPE_CHECKING:
+    from assay.comparing.sides import Comparer
+    from assay.sweeps.ranking import Sweeper
+
 SuiteKind = TypeVar("SuiteKind", bound=BaseSuite)
 PlanKind = TypeVar("PlanKind", bound=Model)
 ResultsKind = TypeVar("ResultsKind", bound=BaseResults)
 
+TEST_FIGURES = "delta ci_low ci_high p_value p_adjusted"
+USAGE_FIGURES = "usage.tokens.input usage.tokens.output usage.cost_usd"
+
+
+class Section(NamedTuple):
+    """The fields that may be published of one list in results.json."""
+
+    ids: str
+    figures: str
+
 
 class Front(ABC, Generic[SuiteKind, PlanKind, ResultsKind]):
     results: type[ResultsKind]
+    published: ClassVar[Mapping[str, Section]]
+    """The allow-list for W&B."""
     products: tuple[str, ...] = ()
     """How the names begin of the files that only some of its runs write."""
 
@@ -53,6 +69,14 @@ class Front(ABC, Generic[SuiteKind, PlanKind, ResultsKind]):
     @abstractmethod
     def render(self, results: ResultsKind) -> dict[str, bytes]:
         """The report's files, as far as they can be made without any row."""
+
+    @abstractmethod
+    def comparer(self) -> "Comparer":
+        """For `assay compare`. An InputError says what to do instead."""
+
+    @abstractmethod
+    def sweeper(self) -> "Sweeper":
+        """For `assay sweep`. Likewise."""
 
     def meets_gate(self, results: ResultsKind) -> bool:
         return True

@@ -3,11 +3,14 @@
 import math
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from assay.sweeps.results import Difference, Place, Ranking
+from assay_shared.artifacts import ArtifactStore
+from assay_shared.suite import Metric
+from assay_workers.studies.study import History
 
 
 @dataclass(kw_only=True)
@@ -27,6 +30,18 @@ class Entrant(ABC):
     @abstractmethod
     def against(self, other: Self, tests: int) -> Difference | None:
         """This less `other`, as one of so many tests. None if they cannot be paired."""
+
+
+@dataclass(frozen=True)
+class Sweeper:
+    """What a study gives a sweep."""
+
+    entrants: Callable[[History, ArtifactStore, Metric], Iterable[Entrant | str]]
+    """In place of something that cannot be ranked, the reason why."""
+    says_it_all: Callable[[Any], bool]
+    """Whether a plan fixes its run's results, so that a run with the same plan can stand in."""
+    metrics: tuple[Metric, ...]
+    """The first is the default."""
 
 
 class Ranked(NamedTuple):

@@ -1,9 +1,7 @@
 """Running a sweep: every setting is planned first, and then each is an ordinary run."""
 
 from dataclasses import dataclass, replace
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
 from sqlmodel import col
 
@@ -137,7 +135,7 @@ def _take_up(
     terms = suite.model_dump(mode="json", include={"suite", "tags", *Policy.model_fields})
     inputs = digest(plan.model_dump(mode="json"), terms, SOURCE, versions(), site.is_fleet)
     coordinator = Coordinator.new(suite.suite, output)
-    if _study(file).says_it_all(plan):
+    if file.sweeper.says_it_all(plan):
         with site.ledger.transaction() as ledger:
             same = col(Run.launch)["of_sweep"]["inputs"].as_string() == inputs
             for found in runs.latest(ledger, 1, same):
@@ -158,7 +156,7 @@ def _compared(site: Site, file: SweepFile, settings: list[SettingResult]) -> Swe
         (setting.number, one)
         for setting in settings
         if setting.status == "completed"
-        for one in _study(file).entrants(
+        for one in file.sweeper.entrants(
             read_history(site, setting.run_id), site.store, file.metric
         )
     ]
@@ -170,8 +168,3 @@ def _compared(site: Site, file: SweepFile, settings: list[SettingResult]) -> Swe
         **ranked._asdict(),
         unranked=list(dict.fromkeys(one for _, one in found if isinstance(one, str))),
     )
-
-
-def _study(file: SweepFile) -> ModuleType:
-    """It has `says_it_all` and `entrants`."""
-    return import_module(f"assay.studies.{file.study}.sweeping")

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, JsonValue, field_validator
 
+from assay.studies.front import front
 from assay.sweeps.paths import Place, places, with_values
 from assay_shared.choice import Name
 from assay_shared.errors import SuiteError, under
@@ -78,18 +79,11 @@ class SweepFile:
             self.name, self.parameters = sweep.sweep, sweep.parameters
             self._base_file: SuiteFile | None = None
             self.base = self._read_base(sweep.base)
-            self.study = self.base.study
-            if self.study == "fluency":
-                raise SuiteError(
-                    "A fluency suite is not swept. List several `evaluators` or `datasets` in it, "
-                    "and it ranks them all on the development panel.",
-                    "base",
-                )
-            if sweep.metric and self.study != "cleaning":
+            with under("base"):
+                self.sweeper = front(self.base.study).sweeper()
+            if sweep.metric and len(self.sweeper.metrics) == 1:
                 raise SuiteError("Only a cleaning suite has a choice of metrics.", "metric")
-            self.metric: Metric = sweep.metric or (
-                "macro_f1" if self.study == "cleaning" else "accuracy"
-            )
+            self.metric = sweep.metric or self.sweeper.metrics[0]
             with under("parameters"):
                 self._places = {name: self._selected_by(name) for name in self.parameters}
                 self._require_apart()

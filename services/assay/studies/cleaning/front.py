@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from assay.studies.front import Front
+from assay.studies.front import TEST_FIGURES, Front, Section
 from assay.studies.preview import Preview
 from assay.terminal import say, show_table, show_tables, show_verdicts
 from assay_shared.artifacts import ArtifactStore
@@ -23,6 +23,21 @@ from assay_workers.studies.cleaning.plan import Plan, PlannedArm
 from assay_workers.studies.cleaning.planning import make_plan
 from assay_workers.studies.cleaning.report import audit_tables, privacy_tables, prose, tables
 from assay_workers.studies.cleaning.report.render import render
+
+if TYPE_CHECKING:
+    from assay.comparing.sides import Comparer
+    from assay.sweeps.ranking import Sweeper
+
+_ARM = "dataset defects cleaner"
+_PUBLISHED = {
+    "datasets": Section("name", "train_rows test_rows"),
+    "arms": Section(
+        f"{_ARM} probe",
+        "rows.mean accuracy.mean accuracy.std macro_f1.mean macro_f1.std train_seconds.mean",
+    ),
+    "comparisons": Section(f"{_ARM} baseline probe metric", f"seeds {TEST_FIGURES} verdict"),
+    "audits": Section(f"{_ARM} name", "requested scored mean_score cost_usd"),
+}
 
 
 class PreviewedDataset(Model):
@@ -73,6 +88,7 @@ class CleaningPreview(Preview):
 
 class Cleaning(Front[Suite, Plan, Results]):
     results = Results
+    published = _PUBLISHED
     render = staticmethod(render)
 
     def plan(
@@ -121,6 +137,16 @@ class Cleaning(Front[Suite, Plan, Results]):
         verdicts = [" ".join([one.sentence, *one.caveats]) for one in results.headlines]
         table = privacy_tables.leaks if results.privacy else tables.scores
         return [*verdicts, *prose.alerts(results)], table(results)
+
+    def comparer(self) -> "Comparer":
+        from assay.studies.cleaning.comparing import COMPARER
+
+        return COMPARER
+
+    def sweeper(self) -> "Sweeper":
+        from assay.studies.cleaning.sweeping import SWEEPER
+
+        return SWEEPER
 
     def meets_gate(self, results: Results) -> bool:
         return results.gate is None or results.gate.passed

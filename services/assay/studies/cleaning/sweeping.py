@@ -8,7 +8,7 @@ from typing import Self
 
 from scipy.special import stdtrit
 
-from assay.sweeps.ranking import Entrant
+from assay.sweeps.ranking import Entrant, Sweeper
 from assay.sweeps.results import Difference
 from assay_shared.arrays import Ints
 from assay_shared.artifacts import ArtifactStore
@@ -24,7 +24,7 @@ from assay_workers.studies.cleaning.report.privacy import privacy_results
 from assay_workers.studies.study import History
 
 
-def says_it_all(plan: Plan) -> bool:
+def _says_it_all(plan: Plan) -> bool:
     """Not so if it names rows or weights on the Hub, others' code or a secret: those can change."""
     families = ((DEFECTS, plan.defects), (CLEANERS, plan.cleaners), (PROBES, plan.probes))
     on_hub = any(isinstance(one.prepare.source, Dataset) for one in plan.datasets.values())
@@ -88,7 +88,7 @@ def _luck(effect: Effect, tests: int) -> float:
     return float(corrected - plain) * effect.error
 
 
-def entrants(history: History, store: ArtifactStore, metric: Metric) -> Iterator[Entrant | str]:
+def _entrants(history: History, store: ArtifactStore, metric: Metric) -> Iterator[Entrant | str]:
     measured = Measured(history, store)
     leaked = {
         Arm(one.dataset, one.defects, cleaner): rate
@@ -130,3 +130,6 @@ def _fitted(
         probe=probe,
         metric=metric,
     )
+
+
+SWEEPER = Sweeper(_entrants, _says_it_all, metrics=("macro_f1", "accuracy"))

@@ -1,11 +1,12 @@
 """How a fluency suite is planned and previewed, and its results shown."""
 
-from typing import Any
+from typing import Any, NoReturn
 
-from assay.studies.front import Front
+from assay.studies.front import USAGE_FIGURES, Front, Section
 from assay.studies.preview import Preview
 from assay.terminal import say, show_tables, show_troubles
 from assay_shared.artifacts import ArtifactStore
+from assay_shared.errors import InputError
 from assay_shared.fluency.results import CorpusResult, FluencyResults
 from assay_shared.fluency.suite import FluencySuite, Stage
 from assay_shared.records.fluency import PanelName
@@ -16,6 +17,16 @@ from assay_workers.studies.fluency.plan import FluencyPlan
 from assay_workers.studies.fluency.planning import make_plan
 from assay_workers.studies.fluency.report import making, measuring, products, prose
 from assay_workers.studies.fluency.report.render import render
+
+_PUBLISHED = {
+    "workflows": Section("name", "method assigned candidates"),
+    "checkpoints": Section("evaluator step", "loss seconds"),
+    "figures": Section(
+        "panel dataset figure.scorer figure.metric", "figure.value figure.ci_low figure.ci_high"
+    ),
+    "scoring": Section("on scorer", "texts texts_per_second"),
+    "spending": Section("purpose subject model", USAGE_FIGURES),
+}
 
 
 class FluencyPreview(Preview):
@@ -50,6 +61,7 @@ class FluencyPreview(Preview):
 
 class Fluency(Front[FluencySuite, FluencyPlan, FluencyResults]):
     results = FluencyResults
+    published = _PUBLISHED
     products = products.FOLDERS
     plan = staticmethod(make_plan)
     render = staticmethod(render)
@@ -85,6 +97,18 @@ class Fluency(Front[FluencySuite, FluencyPlan, FluencyResults]):
         lines = [*prose.findings(results), *prose.alerts(results)]
         rated = [panel for panel in prose.panels(results) if panel != "own"]
         return lines, measuring.figures(results, rated[-1]) if rated else making.workflows(results)
+
+    def comparer(self) -> NoReturn:
+        raise InputError(
+            "Fluency runs are not compared. To compare evaluators on the same rows, list their "
+            "folders as `baselines` of one suite."
+        )
+
+    def sweeper(self) -> NoReturn:
+        raise InputError(
+            "A fluency suite is not swept. List several `evaluators` or `datasets` in it, "
+            "and it ranks them all on the development panel."
+        )
 
 
 FRONT = Fluency()

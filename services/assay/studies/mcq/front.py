@@ -1,9 +1,9 @@
 """How an mcq suite is planned and previewed, and its results shown."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from assay.studies.front import Front
+from assay.studies.front import TEST_FIGURES, USAGE_FIGURES, Front, Section
 from assay.studies.preview import Preview
 from assay.terminal import say, show_tables, show_troubles
 from assay_shared.artifacts import ArtifactStore
@@ -21,6 +21,19 @@ from assay_workers.studies.mcq.plan import McqPlan, PlannedQuestions
 from assay_workers.studies.mcq.planning import make_plan
 from assay_workers.studies.mcq.report import prose, tables
 from assay_workers.studies.mcq.report.render import render
+
+if TYPE_CHECKING:
+    from assay.comparing.sides import Comparer
+    from assay.sweeps.ranking import Sweeper
+
+_PUBLISHED = {
+    "datasets": Section("name", "questions"),
+    "scores": Section("dataset model mode", "status scored unparsed score ci_low ci_high"),
+    "comparisons": Section(
+        "dataset model mode baseline baseline_mode", f"pairs {TEST_FIGURES} significant"
+    ),
+    "spending": Section("model mode", USAGE_FIGURES),
+}
 
 
 class PreviewedQuestions(Model):
@@ -48,6 +61,7 @@ class McqPreview(Preview):
 
 class Mcq(Front[McqSuite, McqPlan, McqResults]):
     results = McqResults
+    published = _PUBLISHED
     plan = staticmethod(make_plan)
     render = staticmethod(render)
 
@@ -72,6 +86,16 @@ class Mcq(Front[McqSuite, McqPlan, McqResults]):
     def summary(self, results: McqResults) -> tuple[list[str], Table]:
         lines = [*prose.scores(results), *prose.findings(results), *prose.alerts(results)]
         return lines, tables.scores(results)
+
+    def comparer(self) -> "Comparer":
+        from assay.studies.mcq.comparing import COMPARER
+
+        return COMPARER
+
+    def sweeper(self) -> "Sweeper":
+        from assay.studies.mcq.sweeping import SWEEPER
+
+        return SWEEPER
 
 
 def _previewed(name: str, planned: PlannedQuestions) -> PreviewedQuestions:

@@ -6,7 +6,7 @@ from itertools import product
 from statistics import fmean
 from typing import Self
 
-from assay.sweeps.ranking import Entrant
+from assay.sweeps.ranking import Entrant, Sweeper
 from assay.sweeps.results import Difference
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.records.mcq import AnswerRecord, QuestionFacts, QuestionsRecord
@@ -21,7 +21,7 @@ from assay_workers.studies.mcq.plan import McqPlan, PlannedEntry
 from assay_workers.studies.study import History
 
 
-def says_it_all(plan: McqPlan) -> bool:
+def _says_it_all(plan: McqPlan) -> bool:
     """Not so if it names questions on the Hub, which can change unseen."""
     return all(isinstance(one.prepare.source, QuestionFacts) for one in plan.datasets.values())
 
@@ -46,8 +46,7 @@ class Answered(Entrant):
         )
 
 
-def entrants(history: History, store: ArtifactStore, metric: Metric) -> Iterator[Entrant | str]:
-    """Or else the reason why something cannot be ranked."""
+def _entrants(history: History, store: ArtifactStore, metric: Metric) -> Iterator[Entrant | str]:
     plan = McqPlan.model_validate(history.run.plan)
     prepared = {record.dataset: record for record in history.of(QuestionsRecord)}
     for name, planned in product(plan.datasets, plan.entries):
@@ -85,3 +84,6 @@ def _costs(history: History, dataset: str, planned: PlannedEntry) -> dict[str, f
     costs = {"output tokens": float(sum(tokens, Tokens()).output)}
     dollars = [cost_of(planned.endpoint, one) for one in tokens]
     return costs if None in dollars else costs | {"dollars": sum(filter(None, dollars))}
+
+
+SWEEPER = Sweeper(_entrants, _says_it_all, metrics=("accuracy",))
