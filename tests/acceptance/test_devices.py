@@ -50,7 +50,7 @@ def plan(tmp_path, monkeypatch):
                 plan=histories[-1].run.plan | {"device": device}, gpus=gpus, on_fleet=True
             )
             history = replace(histories[-1], run=run, earlier=earlier)
-            return STUDY.pack(history, merge_identical(STUDY.stages[stage](history)))
+            return STUDY.pack(history, merge_identical(STUDY.plan(stage, history)))
 
         return again
 

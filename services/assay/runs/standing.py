@@ -22,7 +22,7 @@ from assay_shared.results import CANCELLED
 from assay_shared.settings import Settings
 from assay_shared.suite import Tags
 from assay_shared.validation import Model
-from assay_workers.studies.known import study
+from assay_workers.studies.study import study
 
 RunState = RunStatus | Literal["running", "stalled", "interrupted", "cancelled"]
 

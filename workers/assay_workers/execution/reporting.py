@@ -9,8 +9,7 @@ from assay_shared.records import parse_record
 from assay_shared.records.run import RunRecord, RunStatus
 from assay_workers.execution.site import Site
 from assay_workers.fingerprint import versions
-from assay_workers.studies.known import study
-from assay_workers.studies.study import History
+from assay_workers.studies.study import History, study
 
 
 def add_report_unit(ledger: Transaction, run: Run) -> None:

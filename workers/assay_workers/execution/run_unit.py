@@ -23,7 +23,7 @@ from assay_workers.execution.reporting import end_run, store_report
 from assay_workers.execution.site import Site
 from assay_workers.execution.timers import patiently, repeating
 from assay_workers.fingerprint import SOURCE
-from assay_workers.studies.known import study
+from assay_workers.studies.study import study
 
 NO_IMPORT_PATHS = (
     "A fleet runs only installed plug-ins, not import paths. Give the function an entry point and "

@@ -13,8 +13,7 @@ from assay_shared.ledger.tables import REPORT_STAGE, Run, Unit
 from assay_shared.records.run import StageRecord
 from assay_workers.execution.reporting import add_report_unit, end_run, read_history
 from assay_workers.execution.site import Site
-from assay_workers.studies.known import study
-from assay_workers.studies.study import Planned, Skipped, merge_identical
+from assay_workers.studies.study import Planned, Skipped, merge_identical, study
 
 _log = logging.getLogger(__name__)
 
@@ -33,7 +32,7 @@ def start_next_stage(site: Site, run: Run) -> None:
             earlier = ledger.units(run.id, stage=stage)
         history = replace(read_history(site, run.id), earlier=earlier)
         try:
-            unserved = _unserved(study(run.study).stages[stage](history), earlier)
+            unserved = _unserved(study(run.study).plan(stage, history), earlier)
             planned = study(run.study).pack(history, merge_identical(unserved))
             first = int(earlier[-1].id.rpartition("/")[2]) + 1 if earlier else 0
             units = [_as_unit(run, stage, *one) for one in enumerate(planned, first)]

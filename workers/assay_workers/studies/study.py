@@ -3,7 +3,8 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from importlib import import_module
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from assay_shared.artifacts import ArtifactStore, Result
 from assay_shared.hashing import digest
@@ -18,6 +19,7 @@ from assay_workers.plugins import Family, Origin
 from assay_workers.studies.recipe import Recipe
 
 Kind = TypeVar("Kind")
+Planner = TypeVar("Planner")
 
 
 class Work(Model):
@@ -118,14 +120,24 @@ class Report(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Study:
-    stages: Mapping[str, Callable[[History], Iterable[Planned]]]
+class Study(Generic[Planner]):
+    planner: Callable[[History], Planner]
+    stages: Mapping[str, Callable[[Planner], Iterable[Planned]]]
     """In order. Each is planned when the one before has ended, and may be empty."""
     work: Sequence[type[Work]]
     report: Callable[[History, ArtifactStore], Report]
     pack: Callable[[History, list[Planned]], list[Planned]] = lambda _, planned: planned
     """Joins some of a stage's distinct jobs into larger units, which serve all that those did."""
 
+    def plan(self, stage: str, history: History) -> Iterable[Planned]:
+        return self.stages[stage](self.planner(history))
+
     def work_of(self, unit: Unit) -> Work:
         kinds = {kind.__name__: kind for kind in self.work}
         return kinds[unit.kind].model_validate(unit.inputs)
+
+
+def study(name: str) -> Study[Any]:
+    """Each is imported when first needed, so that no run loads another study."""
+    found: Study[Any] = import_module(f"assay_workers.studies.{name}.study").STUDY
+    return found

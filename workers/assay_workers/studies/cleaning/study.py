@@ -15,13 +15,14 @@ from assay_workers.studies.cleaning.turns import InTurn, take_turns
 from assay_workers.studies.study import Study
 
 STUDY = Study(
+    Planner,
     stages={
-        "prepare": lambda history: Planner(history).prepare(),
-        "gather": lambda history: Planner(history).gather(),
-        "detect": lambda history: Planner(history).detect(),
-        "clean": lambda history: Planner(history).clean(),
-        "match": lambda history: Planner(history).match(),
-        "fit": lambda history: Planner(history).fit(),
+        "prepare": Planner.prepare,
+        "gather": Planner.gather,
+        "detect": Planner.detect,
+        "clean": Planner.clean,
+        "match": Planner.match,
+        "fit": Planner.fit,
     },
     work=(
         *(Prepare, GatherTexts, FindEntities, Clean, FindDisputes, InTurn),

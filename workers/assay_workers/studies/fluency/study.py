@@ -1,6 +1,6 @@
 """The fluency study."""
 
-from collections.abc import Callable, Iterable
+from functools import partial
 
 from assay_workers.studies.fluency.build import Build, SplitSources
 from assay_workers.studies.fluency.measure import Compare, RankCheckpoints
@@ -10,22 +10,27 @@ from assay_workers.studies.fluency.report.build import build_report
 from assay_workers.studies.fluency.score import Score
 from assay_workers.studies.fluency.stages import Planner
 from assay_workers.studies.fluency.train import Train
-from assay_workers.studies.study import History, Planned, Study
-
-
-def _stage(name: str, *given: int) -> Callable[[History], Iterable[Planned]]:
-    return lambda history: getattr(Planner(history), name)(*given)
-
+from assay_workers.studies.study import Study
 
 _BY_LAYER = {
-    f"{name}_{layer}".removesuffix("_1"): _stage(name, layer)
+    f"{stage.__name__}_{layer}".removesuffix("_1"): partial(stage, layer=layer)
     for layer in range(1, MAX_LAYERS + 1)
-    for name in ("assign", "perturb")
+    for stage in (Planner.assign, Planner.perturb)
 }
-_LATER = ("split", "score", "build", "train", "select", "rank", "evaluate", "compare")
 
 STUDY = Study(
-    stages=_BY_LAYER | {name: _stage(name) for name in _LATER},
+    Planner,
+    stages={
+        **_BY_LAYER,
+        "split": Planner.split,
+        "score": Planner.score,
+        "build": Planner.build,
+        "train": Planner.train,
+        "select": Planner.select,
+        "rank": Planner.rank,
+        "evaluate": Planner.evaluate,
+        "compare": Planner.compare,
+    },
     work=(Assign, Perturb, SplitSources, Score, Build, Train, RankCheckpoints, Compare),
     report=build_report,
 )

@@ -5,31 +5,32 @@ from itertools import product
 
 from assay_shared.records.mcq import QuestionsRecord
 from assay_workers.studies.mcq.answer import Answer
-from assay_workers.studies.mcq.plan import McqPlan, unit_name
+from assay_workers.studies.mcq.plan import McqPlan, PlannedEntry, unit_name
 from assay_workers.studies.study import History, Planned, Skipped
 
 
-def prepare(history: History) -> Iterator[Planned]:
-    for name, dataset in McqPlan.model_validate(history.run.plan).datasets.items():
-        yield Planned(f"prepare {name}", dataset.prepare)
+class Planner:
+    def __init__(self, history: History) -> None:
+        self._plan = McqPlan.model_validate(history.run.plan)
+        self._prepared = {record.dataset: record for record in history.of(QuestionsRecord)}
 
+    def prepare(self) -> Iterator[Planned]:
+        for name, dataset in self._plan.datasets.items():
+            yield Planned(f"prepare {name}", dataset.prepare)
 
-def answer(history: History) -> Iterator[Planned]:
-    plan = McqPlan.model_validate(history.run.plan)
-    prepared = {record.dataset: record for record in history.of(QuestionsRecord)}
-    for dataset, planned in product(plan.datasets, plan.entries):
-        name = unit_name(dataset, planned.entry)
-        if dataset not in prepared:
-            yield Planned(name, Skipped(f"It needs: prepare {dataset}."))
-            continue
-        facts = prepared[dataset]
-        work = Answer(
+    def answer(self) -> Iterator[Planned]:
+        for dataset, planned in product(self._plan.datasets, self._plan.entries):
+            yield Planned(unit_name(dataset, planned.entry), self._answer(dataset, planned))
+
+    def _answer(self, dataset: str, planned: PlannedEntry) -> Answer | Skipped:
+        if (facts := self._prepared.get(dataset)) is None:
+            return Skipped(f"It needs: prepare {dataset}.")
+        return Answer(
             serves=[(dataset, *planned.entry)],
             dataset=dataset,
             kind=facts.kind,
             questions=facts.table,
             endpoint=planned.endpoint,
             mode=planned.mode,
-            grader=plan.grader if facts.kind == "rubric" else None,
+            grader=self._plan.grader if facts.kind == "rubric" else None,
         )
-        yield Planned(name, work)
