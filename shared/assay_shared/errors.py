@@ -4,6 +4,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+Place = tuple[str | int, ...]
+"""In a suite, such as `("cleaners", 1, "threshold")`."""
+
 
 class AssayError(Exception):
     """The root of every error that is shown without a traceback."""
@@ -14,7 +17,7 @@ class InputError(AssayError):
 
 
 class SuiteError(InputError):
-    """Something is wrong at a place in a suite, such as `("cleaners", 1, "threshold")`."""
+    """Something is wrong at a place in a suite."""
 
     def __init__(self, problem: str, *place: str | int) -> None:
         super().__init__(problem)

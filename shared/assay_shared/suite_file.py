@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from assay_shared.errors import InputError, SuiteError, suggest
+from assay_shared.errors import InputError, Place, SuiteError, suggest
 from assay_shared.suite import BaseSuite
 from assay_shared.validation import validate
 
@@ -115,7 +115,7 @@ def _check_shape(root: yaml.Node, path: Path) -> None:
     raise InputError(f"{path} has more than {MAX_VALUES:,} values.")
 
 
-def _line_of(node: yaml.Node, place: tuple[str | int, ...]) -> int:
+def _line_of(node: yaml.Node, place: Place) -> int:
     """The line of the deepest part of `place` that the file spells out."""
     line = node.start_mark.line
     for part in place:

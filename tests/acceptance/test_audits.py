@@ -183,7 +183,7 @@ def test_the_last_cleaner_on_damaged_rows_is_audited_by_default(
 @pytest.mark.parametrize(
     ("audits", "message"),
     [
-        (["openai:a", "openai:a"], r"audits\[1\].*Two audits are called 'openai:a'"),
+        (["openai:a", "openai:a"], r"audits\[1\].*The name 'openai:a' is used twice"),
         ({"model": "openai:a", "cleaner": "keep_frist"}, r"audits\[0\].cleaner.*'keep_first'"),
         ({"model": "openai:a", "rows": 0}, r"audits\[0\].rows"),
         ("anthropic:a", r"audits\[0\].*Set ANTHROPIC_API_KEY"),

@@ -45,7 +45,7 @@ def arms(suite):
         (START + "cleaners: [none]\ngate: no_harm", "nothing to gate"),
         (START + "matrix: [{dataset: e}]", r"matrix\[0\].dataset: The suite has no dataset 'e'"),
         ("suite: s\ndatasets: [ag_new]", "Did you mean 'ag_news'"),
-        ("suite: s\ndatasets: [imdb, imdb]", "Two datasets are called 'imdb'"),
+        ("suite: s\ndatasets: [imdb, imdb]", "The name 'imdb' is used twice"),
         (
             "suite: s\ndatasets: [{name: d, train: no.csv}]",
             r"datasets\[0\].train: no.csv.*no such file",

@@ -12,13 +12,11 @@ from assay.studies.front import front
 from assay.studies.preview import Preview
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.choice import Choice
-from assay_shared.errors import SuiteError
+from assay_shared.errors import Place, SuiteError
 from assay_shared.settings import Settings
 from assay_shared.suite import BaseSuite
 from assay_shared.validation import Model
 from assay_workers.execution.run_unit import NO_IMPORT_PATHS
-
-Place = tuple[str | int, ...]
 
 
 class PlannedSuite(NamedTuple):

@@ -5,10 +5,8 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from assay_shared.errors import SuiteError, suggest
+from assay_shared.errors import Place, SuiteError, suggest
 from assay_shared.suite import BaseSuite
-
-Place = tuple[str | int, ...]
 
 _EVERY = "*"
 _NAMED_BY = ("as", "name", "model")

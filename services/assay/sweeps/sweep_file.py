@@ -12,9 +12,9 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, JsonValue, field_validator
 
 from assay.studies.front import front
-from assay.sweeps.paths import Place, places, with_values
+from assay.sweeps.paths import places, with_values
 from assay_shared.choice import Name
-from assay_shared.errors import SuiteError, under
+from assay_shared.errors import Place, SuiteError, under
 from assay_shared.hashing import digest
 from assay_shared.suite import BaseSuite, Metric
 from assay_shared.suite_file import SuiteFile, parse_suite

@@ -5,12 +5,13 @@ from itertools import pairwise
 
 from assay_shared.cleaning.suite import Audit, Suite
 from assay_shared.endpoint import Endpoint
-from assay_shared.errors import SuiteError, suggest, under
+from assay_shared.errors import Place, SuiteError, suggest, under
 from assay_shared.privacy import ANONYMIZERS, options_of
 from assay_shared.records.cleaning import Draw
 from assay_workers.registry import CONTROLS
-from assay_workers.studies.cleaning.choices import Choices, Place
+from assay_workers.studies.cleaning.choices import Choices
 from assay_workers.studies.cleaning.plan import BASELINE, PlannedArm, PlannedAudit
+from assay_workers.studies.names import refuse_repeats
 from assay_workers.studies.recipe import Recipe
 
 
@@ -24,10 +25,9 @@ def plan_audits(
         damages = bool(defects.recipes[arm.defects].steps)
         return not is_control, damages, arm.defects in defects.listed
 
+    refuse_repeats("audits", [audit.name for audit in audits], "Rename one with `as:`.")
     for place, audit in enumerate(audits):
         with under("audits", place):
-            if audit.name in [earlier.name for earlier in audits[:place]]:
-                raise SuiteError(f"Two audits are called {audit.name!r}. Rename one with `as:`.")
             # Of equals, the last: suites list what they are about after what it is measured by.
             by_interest = sorted(_matching(audit, arms), key=interest)
         chosen = {planned.arm.dataset: planned for planned in by_interest}

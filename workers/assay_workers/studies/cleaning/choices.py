@@ -4,11 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from assay_shared.choice import Choice
-from assay_shared.errors import SuiteError, suggest, under
+from assay_shared.errors import Place, SuiteError, suggest, under
 from assay_workers.plugins import Family
 from assay_workers.studies.recipe import Recipe
-
-Place = tuple[str | int, ...]
 
 
 class Choices:

@@ -1,7 +1,7 @@
 """From a suite to a plan. Whatever is wrong with the suite is found here, before a run exists."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -9,14 +9,13 @@ from pathlib import Path
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.choice import Choice
 from assay_shared.cleaning.suite import Combination, Suite
-from assay_shared.errors import SuiteError, suggest, under
+from assay_shared.errors import Place, SuiteError, under
 from assay_shared.extras import require
 from assay_shared.records.cleaning import Arm
-from assay_shared.suite import Dataset
 from assay_workers.registry import CLEANERS, DEFECTS, PROBES
 from assay_workers.scorers.choosing import located
 from assay_workers.studies.cleaning.audit_planning import check_models, plan_audits
-from assay_workers.studies.cleaning.choices import Choices, Place
+from assay_workers.studies.cleaning.choices import Choices
 from assay_workers.studies.cleaning.dataset_planning import Read, plan_dataset
 from assay_workers.studies.cleaning.plan import (
     BASELINE,
@@ -25,6 +24,7 @@ from assay_workers.studies.cleaning.plan import (
     matched_cleaner,
     without_leakage,
 )
+from assay_workers.studies.names import refuse_repeats, require_known
 
 MAX_FITS = 200_000
 
@@ -79,10 +79,8 @@ class _Grid:
         self.cleaners = Choices(CLEANERS, "cleaners", suite.cleaners, locate)
         self.probes = Choices(PROBES, "probes", suite.probes)
         self.cleaners.pick(Choice.of(BASELINE), ("cleaners",))
-        self.datasets: dict[str, Dataset] = {}
-        for place, dataset in enumerate(suite.datasets):
-            if self.datasets.setdefault(dataset.name, dataset) is not dataset:
-                raise SuiteError(f"Two datasets are called {dataset.name!r}.", "datasets", place)
+        refuse_repeats("datasets", [dataset.name for dataset in suite.datasets])
+        self.datasets = {dataset.name: dataset for dataset in suite.datasets}
 
     def arms(self) -> list[PlannedArm]:
         seeds: dict[Arm, dict[str, dict[int, None]]] = defaultdict(lambda: defaultdict(dict))
@@ -104,7 +102,7 @@ class _Grid:
     def _arms_of(self, combination: Combination, place: int) -> Iterator[Arm]:
         defects = self._pick(self.defects, combination.defects, ("matrix", place, "defects"))
         for name in combination.dataset or self.datasets:
-            _require(name, self.datasets, "dataset", ("matrix", place, "dataset"))
+            require_known(name, self.datasets, "dataset", "matrix", place, "dataset")
             versions = list(self.datasets[name].versions)
             asked = combination.cleaner
             if asked:
@@ -143,7 +141,9 @@ def _check_names(suite: Suite, grid: _Grid, arms: list[PlannedArm]) -> None:
     for name, recipe in cleaners.items():
         if like := matched_cleaner(recipe):
             unmatched = [other for other in cleaners if not matched_cleaner(cleaners[other])]
-            _require(like, unmatched, "cleaner to match with `like`:", grid.cleaners.places[name])
+            require_known(
+                like, unmatched, "cleaner to match with `like`:", *grid.cleaners.places[name]
+            )
     for name, recipe in grid.probes.recipes.items():
         if len(recipe.steps) != 1:
             raise SuiteError(
@@ -152,8 +152,8 @@ def _check_names(suite: Suite, grid: _Grid, arms: list[PlannedArm]) -> None:
 
     run = list(dict.fromkeys(planned.arm.cleaner for planned in arms))
     for place, pair in enumerate(suite.compare):
-        _require(pair.cleaner, run, "cleaner", ("compare", place, "cleaner"))
-        _require(pair.baseline, run, "cleaner", ("compare", place, "baseline"))
+        require_known(pair.cleaner, run, "cleaner", "compare", place, "cleaner")
+        require_known(pair.baseline, run, "cleaner", "compare", place, "baseline")
         beside = {
             one.arm._replace(cleaner=pair.baseline)
             for one in arms
@@ -165,9 +165,9 @@ def _check_names(suite: Suite, grid: _Grid, arms: list[PlannedArm]) -> None:
         if run == [BASELINE]:
             raise SuiteError("There is nothing to gate. Add a cleaner or a version.", "gate")
         if suite.gate.cleaner:
-            _require(suite.gate.cleaner, run[1:], "cleaner", ("gate", "cleaner"))
+            require_known(suite.gate.cleaner, run[1:], "cleaner", "gate", "cleaner")
         if suite.gate.probe:
-            _require(suite.gate.probe, grid.probes.recipes, "probe", ("gate", "probe"))
+            require_known(suite.gate.probe, grid.probes.recipes, "probe", "gate", "probe")
 
 
 def _refuse_label_defects(defects: Choices, unlabelled: list[Arm]) -> None:
@@ -176,8 +176,3 @@ def _refuse_label_defects(defects: Choices, unlabelled: list[Arm]) -> None:
             if step.name in ("conflicts", "label_flips"):
                 problem = f"{step.name} needs labels, and {arm.dataset} has none. Use a `matrix`."
                 raise SuiteError(problem, *defects.places[arm.defects])
-
-
-def _require(name: str, known: Collection[str], noun: str, place: Place) -> None:
-    if name not in known:
-        raise SuiteError(f"The suite has no {noun} {name!r}. {suggest(name, known)}", *place)

@@ -1,12 +1,13 @@
 """How the parts of a fluency suite refer to each other."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from assay_shared.choice import Choice
-from assay_shared.errors import SuiteError, suggest, under
+from assay_shared.errors import SuiteError, under
 from assay_shared.fluency.suite import Evaluator, FluencySuite, NamedBuilding
 from assay_shared.fluency.workflows import ORIGINALS, Workflow, check_order
 from assay_workers.studies.fluency.plan import MAX_LAYERS
+from assay_workers.studies.names import refuse_repeats, require_known
 
 
 def name_of(scorer: Choice) -> str:
@@ -17,16 +18,16 @@ def check_names(suite: FluencySuite) -> None:
     with under("workflows"):
         check_order(suite.workflows)
         layers = layers_made(suite.workflows)
-    _refuse_repeats("corpus", [one.name for one in suite.corpus or ()], "Rename one.")
-    _refuse_repeats("datasets", [one.name for one in suite.datasets], "Rename one.")
+    refuse_repeats("corpus", [one.name for one in suite.corpus or ()])
+    refuse_repeats("datasets", [one.name for one in suite.datasets])
     evaluators = [one.name for one in suite.evaluators]
-    _refuse_repeats("evaluators", evaluators, "Give each a `name`.")
+    refuse_repeats("evaluators", evaluators, "Give each a `name`.")
     scorers = list(map(name_of, suite.scorers))
-    _refuse_repeats("scorers", scorers, "Tell them apart with `as`.", evaluators)
+    refuse_repeats("scorers", scorers, "Tell them apart with `as`.", evaluators)
     # A baseline may also score the candidates, under the same name.
     others = [name_of(one) for one in suite.scorers if one not in suite.baselines]
     baselines = list(map(name_of, suite.baselines))
-    _refuse_repeats("baselines", baselines, "Tell them apart with `as`.", evaluators + others)
+    refuse_repeats("baselines", baselines, "Tell them apart with `as`.", evaluators + others)
 
     methods = [one.method for one in suite.workflows]
     known: dict[str, tuple[str, Iterable[object]]] = {
@@ -40,7 +41,7 @@ def check_names(suite: FluencySuite) -> None:
         for key, (noun, names) in known.items():
             with under("datasets", place, key):
                 for name in getattr(dataset, key) or ():
-                    _require(str(name), list(map(str, names)), f"The suite has no {noun}")
+                    require_known(str(name), list(map(str, names)), noun)
 
 
 def layers_made(workflows: Sequence[Workflow]) -> dict[str, set[int]]:
@@ -57,7 +58,7 @@ def layers_made(workflows: Sequence[Workflow]) -> dict[str, set[int]]:
 def dataset_for(evaluator: Evaluator, datasets: Sequence[NamedBuilding]) -> str:
     if evaluator.dataset:
         with under("dataset"):
-            _require(evaluator.dataset, [one.name for one in datasets], "The suite has no dataset")
+            require_known(evaluator.dataset, [one.name for one in datasets], "dataset")
     needs_pairs = evaluator.objective == "pairwise"
     for one in datasets:
         if evaluator.dataset in (None, one.name) and (one.pairs != "none") == needs_pairs:
@@ -72,14 +73,3 @@ def dataset_for(evaluator: Evaluator, datasets: Sequence[NamedBuilding]) -> str:
         f"`objective: {evaluator.objective}` needs a dataset of "
         f"{'pairs' if needs_pairs else 'rows'}, such as `datasets: [{example}]`."
     )
-
-
-def _refuse_repeats(key: str, names: list[str], remedy: str, taken: Collection[str] = ()) -> None:
-    for place, name in enumerate(names):
-        if name in names[:place] or name in taken:
-            raise SuiteError(f"The name {name!r} is used twice. {remedy}", key, place)
-
-
-def _require(name: str, known: Collection[str], problem: str) -> None:
-    if name not in known:
-        raise SuiteError(f"{problem} {name!r}. {suggest(name, known) if known else ''}".strip())

@@ -1,11 +1,11 @@
 """From an mcq suite to a plan. Whatever is wrong with it is found here, before a run exists."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.endpoint import Endpoint
-from assay_shared.errors import SuiteError, suggest, under
+from assay_shared.errors import Place, SuiteError, under
 from assay_shared.mcq.suite import McqSuite, QuestionSet, Reference
 from assay_shared.settings import Settings
 from assay_workers.data.hub import hub_origin
@@ -13,8 +13,7 @@ from assay_workers.language_models.client import require_ready
 from assay_workers.questions.reading import draw, hub_dataset, read_here
 from assay_workers.studies.mcq.plan import McqPlan, PlannedEntry, PlannedQuestions
 from assay_workers.studies.mcq.prepare import PrepareQuestions, store_questions
-
-Place = tuple[str | int, ...]
+from assay_workers.studies.names import refuse_repeats, require_known
 
 
 def make_plan(
@@ -25,8 +24,8 @@ def make_plan(
     *,
     need_keys: bool = True,
 ) -> McqPlan:
-    _refuse_repeats([one.name for one in suite.datasets], "datasets", "Rename one.")
-    _refuse_repeats([one.name for one in suite.models], "models", "Tell them apart with `as`.")
+    refuse_repeats("datasets", [one.name for one in suite.datasets])
+    refuse_repeats("models", [one.name for one in suite.models], "Tell them apart with `as`.")
     _check_grader(suite)
     for place, endpoint in _endpoints(suite):
         with under(*place):
@@ -59,12 +58,6 @@ def _endpoints(suite: McqSuite) -> Iterator[tuple[Place, Endpoint]]:
         yield ("grader",), suite.grader
 
 
-def _refuse_repeats(names: list[str], key: str, remedy: str) -> None:
-    for number, name in enumerate(names):
-        if name in names[:number]:
-            raise SuiteError(f"Two {key} are called {name!r}. {remedy}", key, number)
-
-
 def _check_grader(suite: McqSuite) -> None:
     graded = [number for number, spec in enumerate(suite.datasets) if spec.rubric]
     if graded and not suite.grader:
@@ -77,19 +70,14 @@ def _check_grader(suite: McqSuite) -> None:
 
 
 def _resolve(reference: Reference, suite: McqSuite) -> Reference:
-    _require(reference.dataset, [one.name for one in suite.datasets], "dataset")
+    require_known(reference.dataset, [one.name for one in suite.datasets], "dataset", "dataset")
     models = {model.name: model for model in suite.models}
-    _require(reference.model, models, "model")
+    require_known(reference.model, models, "model", "model")
     modes = list(models[reference.model].endpoints())
     if reference.mode is None and len(modes) > 1:
         raise SuiteError(f"Say which `mode` the score is for: {' or '.join(modes)}.")
-    _require(reference.mode or modes[0], modes, "mode")
+    require_known(reference.mode or modes[0], modes, "mode", "mode")
     return reference.model_copy(update={"mode": reference.mode or modes[0]})
-
-
-def _require(name: str, known: Collection[str], key: str) -> None:
-    if name not in known:
-        raise SuiteError(f"The suite runs no such {key}: {name!r}. {suggest(name, known)}", key)
 
 
 def _plan_questions(
