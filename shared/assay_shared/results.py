@@ -3,10 +3,11 @@
 from typing import Literal
 
 from assay_shared.records.run import RunStatus
-from assay_shared.suite import Tags
+from assay_shared.suite import Metric, Tags
 from assay_shared.validation import Model
 
 Verdict = Literal["helped", "harmed", "no_harm", "inconclusive"]
+Need = Literal["seeds", "test_rows", "review"]
 
 CANCELLED = "The run was cancelled."
 FAILED_FAST = "The run stopped at its first failure."
@@ -16,6 +17,24 @@ class Failure(Model):
     unit: str
     state: str
     error: str
+
+
+class Judgement(Model):
+    """An effect, and the verdict on it."""
+
+    metric: Metric
+    seeds: int
+    delta: float
+    ci_low: float
+    ci_high: float
+    """The 95% interval is not adjusted for the number of comparisons."""
+    p_value: float
+    p_adjusted: float
+    verdict: Verdict
+    detectable: float
+    needs: Need | None
+    """What would most help to settle an inconclusive verdict."""
+    delta_on_disputed_labels: float | None
 
 
 class GateResult(Model):

@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from assay_shared.mcq.results import Agreement
-from assay_shared.results import GateResult, Verdict
-from assay_shared.statistics.families import Need
+from assay_shared.results import GateResult, Need, Verdict
 from assay_shared.validation import Model, UserModel
 
 Names = dict[str, str]

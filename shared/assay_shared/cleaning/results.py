@@ -2,7 +2,6 @@
 
 import statistics
 from collections.abc import Sequence
-from typing import Literal
 
 from pydantic import Field, JsonValue
 
@@ -11,7 +10,7 @@ from assay_shared.cleaning.hygiene_results import HygieneResult
 from assay_shared.cleaning.privacy_results import PrivacyResult
 from assay_shared.cleaning.suite import Protocol
 from assay_shared.records.cleaning import NoiseRate, OfArm, TextCounts
-from assay_shared.results import BaseResults, GateResult, Verdict
+from assay_shared.results import BaseResults, GateResult, Judgement, Verdict
 from assay_shared.suite import Metric
 from assay_shared.validation import Model
 
@@ -86,22 +85,12 @@ class McNemar(Model):
     p_value: float
 
 
-class Comparison(OfArm):
+class _Contest(OfArm):
     baseline: str
     probe: str
-    metric: Metric
-    seeds: int
-    delta: float
-    ci_low: float
-    ci_high: float
-    """The 95% interval is not adjusted for the number of comparisons."""
-    p_value: float
-    p_adjusted: float
-    verdict: Verdict
-    detectable: float
-    needs: Literal["seeds", "test_rows", "review"] | None
-    """What would most help to settle an inconclusive verdict."""
-    delta_on_disputed_labels: float | None
+
+
+class Comparison(Judgement, _Contest):
     recovered: float | None
     mcnemar: list[McNemar]
 

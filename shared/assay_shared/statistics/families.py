@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import Literal, NamedTuple, TypedDict
+from typing import NamedTuple
 
 import numpy as np
 
 from assay_shared.arrays import Floats
-from assay_shared.results import Verdict
+from assay_shared.results import Judgement, Need
 from assay_shared.statistics.paired import ALPHA, Effect
 from assay_shared.statistics.verdicts import MIN_SEEDS, common_ground, holm, judge
 from assay_shared.suite import Metric
-
-Need = Literal["seeds", "test_rows", "review"]
 
 
 class Evidence(NamedTuple):
@@ -23,20 +21,6 @@ class Evidence(NamedTuple):
     """On the test labels as each side has them, where it disputes any."""
     unheard: bool
     """A side's say on the test labels was due, but is missing."""
-
-
-class Judgement(TypedDict):
-    metric: Metric
-    seeds: int
-    delta: float
-    ci_low: float
-    ci_high: float
-    p_value: float
-    p_adjusted: float
-    verdict: Verdict
-    detectable: float
-    needs: Need | None
-    delta_on_disputed_labels: float | None
 
 
 def judge_together(tests: Sequence[Evidence], margin: float) -> list[Judgement]:

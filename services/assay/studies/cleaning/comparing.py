@@ -87,7 +87,7 @@ def _differences(sides: Sides, pairs: Sequence[Pair], margin: float) -> list[Dif
     ]
     judgements = judge_together([evidence for evidence, _ in tested], margin)
     return [
-        Difference(**facts, **judgement)
+        Difference(**facts, **dict(judgement))
         for (_, facts), judgement in zip(tested, judgements, strict=True)
     ]
 

@@ -34,7 +34,7 @@ def compare(measured: Measured) -> list[Comparison]:
     return [
         Comparison(
             **test.arm._asdict(),
-            **judgement,
+            **dict(judgement),
             baseline=test.baseline.cleaner,
             probe=test.probe,
             recovered=recovered_share(
