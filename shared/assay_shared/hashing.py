@@ -15,3 +15,8 @@ def derive_seed(*parts: str | int) -> int:
     It is under 2**32, the most that scikit-learn and numpy's legacy generator accept.
     """
     return int(digest(*parts)[:8], 16)
+
+
+def hash_of(artifact: str) -> str:
+    """Its name, less the ending."""
+    return artifact.partition(".")[0]

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 
 from assay_shared.artifacts import ArtifactStore, name_of
+from assay_shared.hashing import hash_of
 
 _HASH = re.compile(r"[0-9a-f]{40}(?![0-9a-f])")
 _ARTIFACT = re.compile(r"[0-9a-f]{40}\.\w+")
@@ -26,7 +27,7 @@ class Links:
         self._products: dict[str, set[str]] = {}
         for name in names:
             if not name.endswith(".partial"):
-                self._named[name.partition(".")[0]].append(name)
+                self._named[hash_of(name)].append(name)
         with ThreadPoolExecutor(_READERS) as pool:
             list(pool.map(self._read, [name for name in names if name.endswith(".json")]))
 

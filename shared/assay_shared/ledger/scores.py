@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from statistics import fmean
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert
+from sqlalchemy import delete, insert
 from sqlmodel import col, select
 
+from assay_shared.hashing import hash_of
 from assay_shared.ledger.ledger import Transaction
 from assay_shared.ledger.tables import Score, StoredRecord
 
@@ -17,17 +18,17 @@ _TYPES = ("dataset", "fit", "questions", "answer", "benchmark")
 def index_run(ledger: Transaction, run_id: str) -> None:
     """Call it once a run has all its records. A second call replaces what the first wrote."""
     ledger.execute(delete(Score).where(col(Score.run_id) == run_id))
-    if rows := list(score_rows(ledger.session.connection(), run_id)):
+    if rows := list(_scores(ledger, run_id)):
         ledger.execute(insert(Score), rows)
 
 
-def score_rows(connection: Connection, run_id: str) -> Iterator[dict[str, Any]]:
+def _scores(ledger: Transaction, run_id: str) -> Iterator[dict[str, Any]]:
     chosen = select(StoredRecord.body).where(
         StoredRecord.run_id == run_id, col(StoredRecord.record_type).in_(_TYPES)
     )
     datasets: dict[str, dict[str, Any]] = {}
     values: dict[tuple[str, str, str], list[float]] = defaultdict(list)
-    for body in connection.scalars(chosen):
+    for body in ledger.execute(chosen).scalars():
         dataset = body["dataset"]
         if body["record_type"] == "benchmark":
             yield from _figures(body, run_id)
@@ -50,7 +51,7 @@ def score_rows(connection: Connection, run_id: str) -> Iterator[dict[str, Any]]:
             "mean": fmean(own),
             "count": len(own),
             "unscored": facts.get("questions", len(own)) - len(own),
-            "test_hash": facts.get("test", facts.get("table", "")).partition(".")[0],
+            "test_hash": hash_of(facts.get("test", facts.get("table", ""))),
         }
 
 

@@ -12,6 +12,7 @@ from assay.sweeps.ranking import Entrant, Sweeper
 from assay.sweeps.results import Difference
 from assay_shared.arrays import Ints
 from assay_shared.artifacts import ArtifactStore
+from assay_shared.hashing import hash_of
 from assay_shared.records.cleaning import Arm
 from assay_shared.statistics.paired import ALPHA, Effect, no_effect
 from assay_shared.statistics.verdicts import common_ground, judge
@@ -112,7 +113,7 @@ def _fitted(
     dispute = measured.disputes.get((arm.dataset, arm.cleaner))
     return Fitted(
         title=f"{setting(arm)}, by {probe}",
-        test_hash=measured.datasets[arm.dataset].test.partition(".")[0],
+        test_hash=hash_of(measured.datasets[arm.dataset].test),
         name=arm.cleaner,
         identity=(
             tuple((fit.seed, draws[fit.seed].kept, fit.predictions) for fit in fits),

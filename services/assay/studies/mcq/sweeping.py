@@ -9,6 +9,7 @@ from typing import Self
 from assay.sweeps.ranking import Entrant, Sweeper
 from assay.sweeps.results import Difference
 from assay_shared.artifacts import ArtifactStore
+from assay_shared.hashing import hash_of
 from assay_shared.records.mcq import AnswerRecord, QuestionFacts, QuestionsRecord
 from assay_shared.records.usage import Tokens, UsageRecord
 from assay_shared.results import Verdict
@@ -63,7 +64,7 @@ def _entrants(history: History, store: ArtifactStore, metric: Metric) -> Iterato
             right = {one.row for one in answers if one.score}
             yield Answered(
                 title=name,
-                test_hash=prepared[name].table.partition(".")[0],
+                test_hash=hash_of(prepared[name].table),
                 name=" ".join(planned.entry).removesuffix(" default"),
                 identity=(planned.model_dump_json(), frozenset(right)),
                 score=fmean(bool(one.score) for one in answers),

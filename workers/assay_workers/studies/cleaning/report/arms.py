@@ -7,6 +7,7 @@ from typing import Any
 
 from assay_shared.cleaning.hygiene_results import DetectionRate, HygieneResult, MeanChange, MeanFate
 from assay_shared.cleaning.results import ArmResult, DatasetResult, Spread, Version
+from assay_shared.hashing import hash_of
 from assay_shared.records.cleaning import Arm, Change, Fate, Hygiene, TextCounts
 from assay_workers.studies.cleaning.plan import BASELINE
 from assay_workers.studies.cleaning.report.measured import Measured
@@ -21,8 +22,8 @@ def dataset_results(measured: Measured) -> Iterator[DatasetResult]:
             **same,
             name=name,
             origin=planned.origin,
-            hash=_hash(facts.train.file),
-            test_hash=_hash(facts.test),
+            hash=hash_of(facts.train.file),
+            test_hash=hash_of(facts.test),
             label_noise=measured.noise.get(name),
             sampling=planned.prepare.sampling,
             train_rows=facts.train.rows,
@@ -33,17 +34,13 @@ def dataset_results(measured: Measured) -> Iterator[DatasetResult]:
             versions=[
                 Version(
                     name=key,
-                    hash=_hash(rows.file),
+                    hash=hash_of(rows.file),
                     rows=rows.rows,
                     test_rows_removed=rows.test_rows_removed,
                 )
                 for key, rows in versions.items()
             ],
         )
-
-
-def _hash(artifact: str) -> str:
-    return artifact.partition(".")[0]
 
 
 def arm_results(measured: Measured) -> Iterator[ArmResult]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from assay_shared.artifacts import ArtifactStore
+from assay_shared.hashing import hash_of
 from assay_shared.mcq.results import McqMethod, McqResults, QuestionSetResult, Spending, Unasked
 from assay_shared.records.mcq import AnswerRecord, Entry, Mode, QuestionsRecord
 from assay_shared.records.usage import Usage, UsageRecord
@@ -52,7 +53,7 @@ def _results(history: History) -> McqResults:
                 kind=one.kind,
                 questions=one.questions,
                 available=one.available,
-                hash=one.table.partition(".")[0],
+                hash=hash_of(one.table),
                 notes=one.notes,
             )
             for one in datasets
