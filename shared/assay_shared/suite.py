@@ -8,6 +8,8 @@ from assay_shared.choice import Name, Named
 from assay_shared.publishing import Publishing
 from assay_shared.validation import OrOne, UserModel
 
+HUB_KEYS = "hub config revision split"
+
 Item = TypeVar("Item")
 Metric = Literal["accuracy", "macro_f1"]
 Sampling = Literal["proportional", "balanced", "random"]
@@ -23,7 +25,21 @@ Offset = Annotated[int, Field(ge=0, le=10**9)]
 Seed = Annotated[int, Field(ge=0, lt=2**63, strict=True)]
 
 
-class Dataset(Named):
+class NamedData(Named):
+    """These keys choose rows in ASSAY_DATA_DIR or on the Hub. Each study adds those of a file."""
+
+    hub: str | None = None
+    config: str | None = None
+    revision: str | None = None
+    split: str | None = None
+
+    def as_dataset(self, **keys: object) -> "Dataset":
+        """The form in which the readers take any study's data."""
+        said = self.model_dump(include=set(NamedData.model_fields), exclude_none=True)
+        return Dataset.model_validate(said | keys)
+
+
+class Dataset(NamedData):
     """The user's own files if `train` is given; else a name from the catalog or the Hub."""
 
     train: str | None = None
@@ -31,10 +47,6 @@ class Dataset(Named):
     versions: dict[Name, str] = Field(default_factory=dict)
     reviewed: str | None = None
 
-    hub: str | None = None
-    config: str | None = None
-    revision: str | None = None
-    split: str | None = None
     test_split: str | None = None
 
     text: OneOrMore[str] = Field(default_factory=lambda: ["text"])
@@ -60,7 +72,7 @@ class Dataset(Named):
     @model_validator(mode="after")
     def _refuse_keys_that_would_be_ignored(self) -> Self:
         self._refuse_ignored(
-            (self.train, "hub config revision split test_split", "is for the Hub, not for `train`"),
+            (self.train, f"{HUB_KEYS} test_split", "is for the Hub, not for `train`"),
             (not self.train, "test versions reviewed", "needs `train`, the training file"),
             (self.test or self.test_split, "time holdout", "has no use beside a given test set"),
             (self.group, "time", "cannot be used with `group`: keep one"),

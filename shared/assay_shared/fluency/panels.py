@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from assay_shared.choice import Name, Named
-from assay_shared.suite import Offset, OneOrMore, Rows, Seed
+from assay_shared.choice import Name
+from assay_shared.suite import HUB_KEYS, NamedData, Offset, OneOrMore, Rows, Seed
 from assay_shared.validation import UserModel, wrong_at
 
 MAX_PANEL_ROWS = 200_000
@@ -14,16 +14,12 @@ Kind = Literal["rated", "pairs"]
 Shipped = Literal["development", "final"]
 
 
-class PanelDataset(Named):
+class PanelDataset(NamedData):
     """The user's own file if `file` is given; else a folder in ASSAY_DATA_DIR, or the Hub."""
 
     file: str | None = None
     source: Name | None = None
     """The folder's name, if it is not `name`."""
-    hub: str | None = None
-    config: str | None = None
-    revision: str | None = None
-    split: str | None = None
     obtain: str | None = None
     """What to tell someone who does not have it."""
 
@@ -48,7 +44,7 @@ class PanelDataset(Named):
     def _has_the_keys_of_its_kind(self) -> Self:
         rated = self.kind == "rated"
         self._refuse_ignored(
-            (self.file, "source hub config revision split", "has no use beside `file`"),
+            (self.file, f"source {HUB_KEYS}", "has no use beside `file`"),
             (rated, "chosen rejected answer context", "needs `kind: pairs`"),
             (not rated, "text rating", "needs `kind: rated`"),
             (not self.sample, "skip", "needs `sample`"),

@@ -12,8 +12,8 @@ from assay_shared.fluency.building import Building, SplitSizes
 from assay_shared.fluency.evaluators import Training
 from assay_shared.fluency.panels import Panels
 from assay_shared.fluency.workflows import Cutting, Workflow
-from assay_shared.suite import BaseSuite, Device, Item, OneOrMore, Rows, Seed
-from assay_shared.validation import UserModel, wrong_at
+from assay_shared.suite import HUB_KEYS, BaseSuite, Device, Item, NamedData, OneOrMore, Rows, Seed
+from assay_shared.validation import wrong_at
 
 Stage = Literal["assign", "perturb", "split", "score", "build", "train", "select", "evaluate"]
 
@@ -27,16 +27,10 @@ _FILE_ENDING = re.compile(r"\.(txt|[ct]sv|jsonl?|parquet|arrow|xlsx|gz)$", re.IG
 _NEED_A_CORPUS = ("cut", "workflows", "split", "scorers", "datasets", "evaluators")
 
 
-class Corpus(UserModel):
+class Corpus(NamedData):
     """The user's own file if `file` is given; else a name in ASSAY_DATA_DIR, or the Hub."""
 
-    name: Name
     file: str | None = None
-
-    hub: str | None = None
-    config: str | None = None
-    revision: str | None = None
-    split: str | None = None
 
     text: str | None = None
     doc: str | None = None
@@ -54,9 +48,7 @@ class Corpus(UserModel):
 
     @model_validator(mode="after")
     def _refuse_keys_that_would_be_ignored(self) -> Self:
-        self._refuse_ignored(
-            (self.file, "hub config revision split", "is for the Hub, not for `file`")
-        )
+        self._refuse_ignored((self.file, HUB_KEYS, "is for the Hub, not for `file`"))
         return self
 
 

@@ -4,10 +4,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from assay_shared.choice import Name, Named
+from assay_shared.choice import Name
 from assay_shared.endpoint import Endpoint
 from assay_shared.records.mcq import Mode
-from assay_shared.suite import BaseSuite, OneOrMore, Seed
+from assay_shared.suite import HUB_KEYS, BaseSuite, NamedData, OneOrMore, Seed
 from assay_shared.validation import UserModel, wrong_at
 
 MAX_QUESTIONS = 100_000
@@ -17,15 +17,10 @@ AnswerForm = Literal["letter", "text", "from_0", "from_1"]
 Questions = Annotated[int, Field(ge=1, le=MAX_QUESTIONS)]
 
 
-class QuestionSet(Named):
+class QuestionSet(NamedData):
     """The user's own file if `file` is given; else a name from the catalog or the Hub."""
 
     file: str | None = None
-
-    hub: str | None = None
-    config: str | None = None
-    revision: str | None = None
-    split: str | None = None
 
     question: str | None = None
     options: OneOrMore[str] | None = None
@@ -45,7 +40,7 @@ class QuestionSet(Named):
     def _refuse_keys_that_would_be_ignored(self) -> Self:
         choices = "options answer answer_is"
         self._refuse_ignored(
-            (self.file, "hub config revision split", "is for the Hub, not for `file`"),
+            (self.file, HUB_KEYS, "is for the Hub, not for `file`"),
             (self.rubric, choices, "has no use beside `rubric`"),
             (self.names_labels, f"question rubric {choices}", "has no use in a labelled dataset"),
         )

@@ -112,6 +112,5 @@ def _kind(tables: Tables, spec: QuestionSet) -> Kind:
 
 
 def _as_dataset(spec: QuestionSet) -> Dataset:
-    keys = {"name", "hub", "config", "revision", "split", "text", "label", "single_label"}
-    said = spec.model_dump(include=keys, exclude_none=True)
-    return Dataset.model_validate(said | {"train": spec.file})
+    columns = spec.model_dump(include={"text", "label", "single_label"}, exclude_none=True)
+    return spec.as_dataset(train=spec.file, **columns)

@@ -8,7 +8,6 @@ import polars as pl
 
 from assay_shared.errors import InputError, SuiteError, under
 from assay_shared.fluency.panels import Panel, PanelDataset, Shipped
-from assay_shared.suite import Dataset
 from assay_shared.suite_file import SuiteFile
 from assay_shared.validation import validate
 from assay_workers.data.catalog import Shelf
@@ -90,7 +89,5 @@ def _tables(spec: PanelDataset, folder: Path, data_dir: Path | None) -> Tables:
         columns = [spec.text, spec.rating, spec.chosen, spec.rejected]
         with under("file"):
             return Tables(read_file(spec.file, folder, list(filter(None, columns))))
-    said = spec.model_dump(include={"hub", "config", "revision", "split"})
-    said |= {"name": spec.source or spec.name, "label": spec.rating or spec.chosen}
-    dataset = Dataset.model_validate(said)
+    dataset = spec.as_dataset(name=spec.source or spec.name, label=spec.rating or spec.chosen)
     return read_local(dataset, folder, data_dir, _SHELF) or download(dataset, _SHELF)

@@ -9,7 +9,6 @@ from assay_shared.errors import InputError, SuiteError, under
 from assay_shared.fluency.results import CorpusResult
 from assay_shared.fluency.suite import Corpus
 from assay_shared.hashing import derive_seed
-from assay_shared.suite import Dataset
 from assay_workers.data.catalog import CATALOG, Shelf, with_catalog_defaults
 from assay_workers.data.columns import column
 from assay_workers.data.hub import download
@@ -48,8 +47,7 @@ def location(file: str, folder: Path) -> str:
 
 def _table(corpus: Corpus, folder: Path, data_dir: Path | None) -> Table:
     if corpus.file is None:
-        said = corpus.model_dump(include={"name", "hub", "config", "revision", "split"})
-        dataset = Dataset.model_validate(said | {"label": None})
+        dataset = corpus.as_dataset(label=None)
         tables = read_local(dataset, folder, data_dir, _SHELF)
         return (tables or download(with_catalog_defaults(dataset, _SHELF), _SHELF)).train
     with under("file"):
