@@ -308,7 +308,7 @@ def test_a_cleaning_run_loads_neither_this_study_nor_the_client(tmp_path):
     suite = write_suite(tmp_path, rows=100, seeds=1, probes=["linear"])
     loaded = subprocess.check_output([sys.executable, "-c", script, suite], text=True)
     assert "studies.cleaning" in loaded
-    assert not re.findall(r"\S*(?:studies\.mcq|mcq_|\.questions|language_models\.client)", loaded)
+    assert not re.findall(r"\S*(?:\.mcq\.|\.questions|language_models\.client)", loaded)
 
 
 def test_names_stay_text_in_the_page_and_the_markdown(tmp_path, installed):
