@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 import polars as pl
 
 from assay_shared.cleaning.suite import Judge
-from assay_shared.endpoint import Endpoint
 from assay_workers.data.labels import class_names
 from assay_workers.judges.labelling import (
     NO_CLASS,
@@ -16,9 +15,7 @@ from assay_workers.judges.labelling import (
     read_answer,
 )
 from assay_workers.judges.quoting import shown_classes
-from assay_workers.language_models.messages import Check, Reply, Request
-
-AskModel = Callable[[Endpoint, Sequence[Request], Check], list[Reply]]
+from assay_workers.language_models.messages import AskModel, Reply
 
 SETTLED = ("confirmed", "relabelled", "dropped")
 

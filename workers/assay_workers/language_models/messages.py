@@ -1,11 +1,12 @@
 """What is asked of a model, and what comes back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pydantic import Field
 
+from assay_shared.endpoint import Endpoint
 from assay_shared.records.usage import Outcome, Tokens
 from assay_shared.validation import Model
 
@@ -52,6 +53,8 @@ class Reply(Model):
 
 Check = Callable[[Request, str], bool]
 """Whether a reply's text is a usable answer to its request."""
+AskModel = Callable[[Endpoint, Sequence[Request], Check], list[Reply]]
+"""What a step or a scorer is given to ask with: a reply to each request, in their order."""
 
 
 class Estimate(Model):

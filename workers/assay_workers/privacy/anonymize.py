@@ -9,7 +9,7 @@ import polars as pl
 
 from assay_shared.errors import InputError, SuiteError, suggest
 from assay_shared.privacy import DEFAULT_MODEL, Anonymizer, Hash, Rewrite
-from assay_workers.cleaners.judge import AskModel
+from assay_workers.language_models.messages import AskModel
 from assay_workers.privacy.detection import ON_REQUEST, detect
 from assay_workers.privacy.entities import find_entities
 from assay_workers.privacy.fidelity import judge_fidelity

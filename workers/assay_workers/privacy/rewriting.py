@@ -3,9 +3,8 @@
 import polars as pl
 
 from assay_shared.endpoint import Endpoint
-from assay_workers.cleaners.judge import AskModel
 from assay_workers.judges.answers import closed_object, parse_object
-from assay_workers.language_models.messages import Reply, Request
+from assay_workers.language_models.messages import AskModel, Reply, Request
 from assay_workers.privacy.asking import (
     LONGEST_WHOLE_TEXT,
     Value,

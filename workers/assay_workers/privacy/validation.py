@@ -12,9 +12,8 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from assay_shared.endpoint import Endpoint
-from assay_workers.cleaners.judge import AskModel
 from assay_workers.judges.answers import closed_object, parse_object
-from assay_workers.language_models.messages import Request
+from assay_workers.language_models.messages import AskModel, Request
 from assay_workers.privacy.asking import (
     NUMBERS,
     Value,

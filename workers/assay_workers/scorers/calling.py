@@ -8,8 +8,7 @@ import polars as pl
 
 from assay_shared.endpoint import Endpoint
 from assay_shared.errors import PluginError
-from assay_workers.cleaners.judge import AskModel
-from assay_workers.language_models.messages import Request
+from assay_workers.language_models.messages import AskModel, Request
 from assay_workers.plugins import Plugin
 from assay_workers.scorers.contract import EMPTY, SCORES
 from assay_workers.scorers.judges import JUDGES, Judge

@@ -8,10 +8,9 @@ from statistics import fmean
 
 import polars as pl
 
-from assay_workers.cleaners.judge import AskModel
 from assay_workers.judges.answers import closed_object, parse_object
 from assay_workers.judges.quoting import as_line, instructions
-from assay_workers.language_models.messages import Reply, Request
+from assay_workers.language_models.messages import AskModel, Reply, Request
 from assay_workers.scorers.contract import TOO_LONG, as_scores
 from assay_workers.scorers.judge_options import DirectAssessmentOptions, GEvalOptions, JudgeOptions
 

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from assay_shared.endpoint import Endpoint
-from assay_workers.cleaners.judge import AskModel
 from assay_workers.context import Context
-from assay_workers.language_models.messages import Check, Reply, Request
+from assay_workers.language_models.messages import AskModel, Check, Reply, Request
 
 
 def asker(context: Context, subject: str, purpose: str) -> AskModel:
