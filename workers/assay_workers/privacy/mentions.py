@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import regex
 
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"
-WORD = regex.compile(rf"{LETTER}+|[{UNSPACED}\p{{So}}]\p{{M}}*", regex.VERSION1)
+from assay_workers.text.scripts import UNSPACED_SCRIPTS
+
+LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED_SCRIPTS}]]"
+WORD = regex.compile(rf"{LETTER}+|[{UNSPACED_SCRIPTS}\p{{So}}]\p{{M}}*", regex.VERSION1)
 """In a script without spaces each character is a word, as is an emoji."""
 TITLES = "Mr|Mrs|Ms|Mx|Miss|Dr|Prof|Professor|Sir|Dame|Rev|Mme|Mlle|Herr|Frau|Sra|Señor|Señora"
 

@@ -13,15 +13,15 @@ from assay_shared.suite import Tokenizer
 from assay_workers.text import scan
 from assay_workers.text.equality import stable_hashes
 from assay_workers.text.interning import PADDING, intern
+from assay_workers.text.scripts import UNSPACED_SCRIPTS
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
 # A character has the last role whose pattern it matches, and is otherwise a gap.
 _ROLES: dict[Tokenizer, dict[int, str]] = {
     "ascii": {scan.WORD: r"[a-z0-9_']"},
     "unicode": {
         scan.SYMBOL: r"\p{Extended_Pictographic}",
         scan.WORD: r"[\w']",
-        scan.UNSPACED: _UNSPACED,
+        scan.UNSPACED: f"[{UNSPACED_SCRIPTS}]",
         scan.GAP: r"\p{Variation_Selector}",  # Or the one that ends an emoji would start a word.
     },
 }

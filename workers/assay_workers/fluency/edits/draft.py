@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import polars as pl
 
+from assay_workers.text.scripts import UNSPACED_SCRIPTS
+
 # Control characters, which `str.split` takes for spaces.
 _BORDER, _GLUE = "\x1e", "\x1f"
 
-_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _MARK = r"[\p{gcb=Extend}\p{gcb=SpacingMark}\p{gcb=ZWJ}\p{M}]"
-_UNSPACED = rf"[[{_SCRIPTS}]&&\p{{L}}--{_MARK}]"
+_UNSPACED = rf"[[{UNSPACED_SCRIPTS}]&&\p{{L}}--{_MARK}]"
 # Khmer and Myanmar stack a consonant under the one before.
 _GRAPHEME = rf"{_UNSPACED}(?:[\u17d2\u1039]{_UNSPACED}|{_MARK})*"
 _LETTER = rf"[\p{{L}}\p{{N}}\p{{Sc}}\p{{gcb=Prepend}}%#@°_--{_UNSPACED}--{_MARK}]"
