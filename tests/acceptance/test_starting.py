@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 
 from assay.runs.submitting import dry_run
 from assay.suite_schema import suite_schema
-from tests.suites import command
+from tests.suites import ROOT, command
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +46,12 @@ def test_init_writes_a_suite_that_is_ready_to_run_and_replaces_nothing(tmp_path)
 )
 def test_the_schema_allows_the_short_forms(editor, keys):
     editor.validate({"suite": "s", "datasets": "imdb", **yaml.safe_load(keys)})
+
+
+@pytest.mark.parametrize("corpus", ["ours.txt", {"file": "ours.csv", "text": "body"}])
+@pytest.mark.parametrize("name", ["fluency", "fluency-models"])
+def test_the_schema_allows_the_short_forms_of_fluency_suites(editor, name, corpus):
+    editor.validate(yaml.safe_load((ROOT / f"suites/{name}.yaml").read_text()) | {"corpus": corpus})
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from assay_shared.choice import Choice, Name
 from assay_shared.fluency.building import Building, SplitSizes
@@ -13,22 +13,20 @@ from assay_shared.fluency.evaluators import Training
 from assay_shared.fluency.panels import Panels
 from assay_shared.fluency.workflows import Cutting, Workflow
 from assay_shared.suite import HUB_KEYS, BaseSuite, Device, Item, NamedData, OneOrMore, Rows, Seed
-from assay_shared.validation import wrong_at
+from assay_shared.validation import OrOne, wrong_at
 
 Stage = Literal["assign", "perturb", "split", "score", "build", "train", "select", "evaluate"]
 
-AtMost50 = Annotated[
-    list[Item],
-    Field(max_length=50),
-    BeforeValidator(lambda given: given if isinstance(given, list) else [given]),
-]
+AtMost50 = Annotated[list[Item], Field(max_length=50), OrOne()]
 
-_FILE_ENDING = re.compile(r"\.(txt|[ct]sv|jsonl?|parquet|arrow|xlsx|gz)$", re.IGNORECASE)
+_LIKE_A_FILE = re.compile(r"^[./~]|://|\.(txt|[ct]sv|jsonl?|parquet|arrow|xlsx|gz)$", re.IGNORECASE)
 _NEED_A_CORPUS = ("cut", "workflows", "split", "scorers", "datasets", "evaluators")
 
 
 class Corpus(NamedData):
     """The user's own file if `file` is given; else a name in ASSAY_DATA_DIR, or the Hub."""
+
+    model_config = ConfigDict(json_schema_extra={"required": []})  # A file gives the name.
 
     file: str | None = None
 
@@ -38,10 +36,10 @@ class Corpus(NamedData):
 
     @model_validator(mode="before")
     @classmethod
-    def _from_bare_name(cls, given: Any) -> Any:
+    def _from_a_file(cls, given: Any) -> Any:
         """A file may stand alone, and gives its name. The rest of a URL may hold a key."""
-        if isinstance(given, str):
-            given = {"file" if _FILE_ENDING.search(given) else "name": given}
+        if isinstance(given, str) and _LIKE_A_FILE.search(given):
+            given = {"file": given}
         if isinstance(given, dict) and isinstance(file := given.get("file"), str):
             return {"name": PurePosixPath(urlsplit(file).path).name or "corpus"} | given
         return given

@@ -33,7 +33,7 @@ class Cutting(UserModel):
 class Workflow(Named):
     """One way of making candidates. Its name is their `run`, and by default their method too."""
 
-    method: Method
+    method: Method = Field(default_factory=lambda said: said.get("name"), validate_default=True)
     parents: OneOrMore[Name] = Field([ORIGINALS], alias="from")
     sample: Rows | None = None
     """Edit only this many of the parents."""
@@ -62,14 +62,6 @@ class Workflow(Named):
     @property
     def _can_inflect(self) -> bool:
         return self.language == "en" or self.unimorph is not None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _method_from_name(cls, given: object) -> object:
-        keys = {"name": given} if isinstance(given, str) else given
-        if isinstance(keys, dict) and keys.get("name") in get_args(Method):
-            return {"method": keys["name"], **keys}
-        return keys
 
     @model_validator(mode="after")
     def _keys_suit_the_method(self) -> Self:

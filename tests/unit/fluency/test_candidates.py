@@ -109,7 +109,7 @@ def test_a_sample_of_parents_does_not_follow_their_order():
         ({"kinds": "swap_inflection", "language": "de"}, "needs a `unimorph` table"),
         ({"name": "model_single"}, "needs a `model`"),
         ({"catalogue": "mine.yaml"}, "is for model_single"),
-        ({"name": "mine"}, "'method' is missing"),
+        ({"name": "rule_single"}, "Did you mean 'rules_single'"),
     ],
 )
 def test_a_wrong_workflow_is_explained(keys, message):
