@@ -6,9 +6,12 @@ import pytest
 
 import assay
 from assay.runs.submitting import dry_run
+from assay_shared.suite_file import SuiteFile
 from assay_workers.data.catalog import CATALOG
+from assay_workers.studies.fluency.naming import check_names, dataset_for
 from tests.suites import ROOT, command, write_suite
 
+FLUENCY = ROOT / "suites/fluency.yaml"
 START = "suite: s\ndatasets: [{name: d, train: train.csv}]\n"
 
 
@@ -125,11 +128,17 @@ def test_a_dry_run_prints_the_plan_and_writes_nothing(tmp_path):
 
 @pytest.mark.parametrize(
     "suite",
-    sorted({*ROOT.glob("suites/*.yaml")} - {ROOT / "suites/sweep.yaml"}),
+    sorted({*ROOT.glob("suites/*.yaml")} - {ROOT / "suites/sweep.yaml", FLUENCY}),
     ids=lambda path: path.name,
 )
 def test_every_shipped_suite_is_valid(suite):
     assert dry_run(suite).datasets
+
+
+def test_the_fluency_suite_is_valid_short_of_the_data_and_models_that_its_plan_needs():
+    with SuiteFile.read(FLUENCY).suite() as suite:
+        check_names(suite)
+        assert all(dataset_for(evaluator, suite.datasets) for evaluator in suite.evaluators)
 
 
 def test_the_classic_suite_covers_the_catalog():
