@@ -127,12 +127,13 @@ def test_a_batch_that_is_only_prepared_ends_the_run_without_a_failure(tmp_path):
 
 def test_a_killed_run_resumes_to_the_same_candidates(tmp_path, monkeypatch):
     halfway, killed = threading.Event(), threading.Event()
+    unchanged = {text: json.dumps({"text": text}) for text in CORPUS[:10]}  # Each is asked twice.
 
     def stalling(prompt):
-        if len(server.prompts) > 20:
+        if len(server.prompts) > 30:
             halfway.set()
             killed.wait(120)
-        return editing(prompt)
+        return editing_except(unchanged)(prompt)
 
     with OpenAIServer(stalling) as server:
         workflows = [by_model(server, model={"concurrency": 1}), ON_TOP]
@@ -143,9 +144,9 @@ def test_a_killed_run_resumes_to_the_same_candidates(tmp_path, monkeypatch):
         killed.set()
         assert reached
         assert assay.resume("last").ok
-        assert len(server.prompts) <= 42  # One was in flight, and one may not have been stored.
+        assert len(server.prompts) <= 52  # One was in flight, and one may not have been stored.
 
         monkeypatch.setenv("ASSAY_HOME", str(tmp_path / "empty"))
         submit(tmp_path / "unbroken", *workflows)
-    assert len(candidates(tmp_path)) > 110
+    assert len(candidates(tmp_path)) > 90
     assert candidates(tmp_path).equals(candidates(tmp_path / "unbroken"))

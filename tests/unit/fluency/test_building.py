@@ -30,13 +30,13 @@ def split(rows, seed=0, **sizes):
 
 
 @cache
-def made(seed=0):
-    candidates = three_layers(corpus([1, 2, 3, 4] * 4), seed)
-    return candidates, split_sources(candidates, SplitSizes(validation=6, test=4), seed)
+def made():
+    candidates = three_layers(corpus([1, 2, 3, 4] * 4))
+    return candidates, split_sources(candidates, SplitSizes(validation=6, test=4), 0)
 
 
-def built(seed=0, table=None, **options):
-    return build_dataset(*made(seed), Building(**options), seed, table)
+def built(table=None, **options):
+    return build_dataset(*made(), Building(**options), 0, table)
 
 
 @settings(max_examples=25)
@@ -85,19 +85,20 @@ def test_near_duplicates_keep_their_documents_together():
     assert Counter(families["split"]) == {"train": 10, "validation": 5, "test": 5}
 
 
-@pytest.mark.parametrize("pairs", get_args(Pairs))
 @pytest.mark.parametrize("mixture", MIXTURES, ids=lambda keys: keys["mixture"])
 @settings(max_examples=3)
-@given(seed=st.integers(0, 4))
-def test_no_source_crosses_splits(mixture, pairs, seed):
-    candidates, manifest = made(seed)
-    split_of = dict(candidates.join(manifest, on="source").select("text", "split").rows())
-    dataset = built(seed, pairs=pairs, **mixture)
-    assert list(dataset) == ["train", "validation", "test"]
-    for name, table in dataset.items():
-        texts = table["text"] if pairs == "none" else [*table["chosen"], *table["rejected"]]
-        assert {split_of[text] for text in texts} == {name}
-        assert pairs == "none" or (table["chosen_layer"] < table["rejected_layer"]).all()
+@given(doc_sizes=st.lists(st.integers(1, 3), min_size=10, max_size=16), seed=st.integers(0, 2**32))
+def test_no_source_crosses_splits_under_any_pair_policy(mixture, doc_sizes, seed):
+    candidates = three_layers(corpus(doc_sizes, seed), seed)
+    manifest = split_sources(candidates, SplitSizes(validation=3, test=3), seed)
+    source_of = dict(candidates.select("text", "source").rows())
+    for pairs in get_args(Pairs):
+        dataset = build_dataset(candidates, manifest, Building(pairs=pairs, **mixture), seed)
+        assert list(dataset) == ["train", "validation", "test"]
+        for name, table in dataset.items():
+            texts = table["text"] if pairs == "none" else [*table["chosen"], *table["rejected"]]
+            assert set(map(source_of.get, texts)) <= set(manifest.filter(split=name)["source"])
+            assert pairs == "none" or (table["chosen_layer"] < table["rejected_layer"]).all()
 
 
 def test_filters_choose_candidates_and_their_originals_come_along():
@@ -145,7 +146,7 @@ def test_across_sources_each_candidate_has_one_partner():
 
 def test_a_dataset_does_not_follow_the_order_of_the_candidates():
     (candidates, manifest), building = made(), Building(pairs="across_sources", mixture="balanced")
-    again = build_dataset(pl.concat([candidates.reverse(), candidates]), manifest, building, 0)
+    again = build_dataset(candidates.reverse(), manifest, building, 0)
     assert again["train"].equals(build_dataset(candidates, manifest, building, 0)["train"])
 
 

@@ -73,9 +73,7 @@ def originals(corpus: pl.DataFrame, cutting: Cutting | None = None) -> pl.DataFr
 def parents_of(candidates: pl.DataFrame, workflow: Workflow, seed: int) -> pl.DataFrame:
     """The candidates that a workflow edits, in a seeded order. Call it before sharding."""
     parents = candidates.filter(pl.col("run").fill_null(ORIGINALS).is_in(workflow.parents))
-    return shuffled(parents.unique("id", keep="first"), seed, workflow.name, "parents")[
-        : workflow.sample
-    ]
+    return shuffled(parents, seed, workflow.name, "parents")[: workflow.sample]
 
 
 def shuffled(candidates: pl.DataFrame, *purpose: str | int) -> pl.DataFrame:

@@ -38,9 +38,7 @@ def split_sources(candidates: pl.DataFrame, sizes: SplitSizes, seed: int) -> pl.
 def with_splits(candidates: pl.DataFrame, manifest: pl.DataFrame) -> pl.DataFrame:
     """Each candidate with its source's `split`, less those whose source has none."""
     placed = manifest.select("source", "split").drop_nulls()
-    # A model may give a parent the same text in two shards.
-    distinct = candidates.unique("id", keep="first", maintain_order=True)
-    return distinct.join(placed, on="source", maintain_order="left")
+    return candidates.join(placed, on="source", maintain_order="left")
 
 
 def _counts(sizes: SplitSizes, total: int) -> dict[Split, int | None]:
