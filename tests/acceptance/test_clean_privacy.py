@@ -166,10 +166,18 @@ def test_kept_columns_are_untouched_and_stay_out_of_the_changes():
     assert not MARKED.search(cleaned.changes.write_csv() + repr(cleaned))
 
 
-@pytest.mark.parametrize("values", [["4 012 020 7946 0958 881 881", "17"], ["k-1", "k-2"]])
+@pytest.mark.parametrize(
+    "values", [["4 012 020 7946 0958 881 881", "17"], ["k-1", "k-2"], [51.5014, 2.0]]
+)
 def test_numbers_and_codes_go_whole_whatever_is_found_in_them(values):
     cleaned = redact(pl.DataFrame({"text": "hi", "a": values}), redact="a")
     assert cleaned.rows["a"].str.contains(r"^\[[A-Z_]+\]$").all()
+
+
+def test_coordinates_are_a_hit_and_scores_are_none_whether_typed_or_spelled():
+    given = pl.DataFrame({"text": "hi", "lat": [51.5014], "score": [float(f"0.{CARD}")]})
+    for rows in (given, given.cast(pl.String)):
+        assert stop(rows).splitlines()[1:-1] == ["  'lat': location in 1 cell"]
 
 
 def test_a_column_of_prose_is_redacted_in_place():

@@ -18,7 +18,7 @@ def cells_of(column: pl.Series) -> tuple[pl.DataFrame, set[str]]:
     """The cells, in order, and what the column writes out besides: keys and categories.
 
     A cell has a `row`, a `text`, which is null for bytes, and a `field`: the nearest key, or else
-    the column's name. Blanks, truth values, times of day and fractions are no cells.
+    the column's name. Blanks, truth values, times of day and vectors are no cells.
     """
     cells: list[tuple[int, str, str | None]] = []
     names = set(_categories(column.dtype))
@@ -57,15 +57,21 @@ def _changed(value: Any, field: str, change: _Change, rename: Callable[[str], st
     match value:
         case dict():
             return {rename(str(k)): _changed(v, str(k), change, rename) for k, v in value.items()}
+        case list() if _is_vector(value):
+            return value
         case list():
             return [_changed(item, field, change, rename) for item in value]
         case None | bool() | time() | timedelta():
             return value
         case bytes():
             return change(value, field, None)
-        case float():  # As pandas makes of a column of phone numbers that has a gap.
-            return change(value, field, str(int(value))) if value.is_integer() else value
+        case float() if value.is_integer():  # As pandas makes of phone numbers with a gap.
+            return change(value, field, str(int(value)))
     return change(value, field, str(value)) if str(value).strip() else value
+
+
+def _is_vector(items: list[Any]) -> bool:
+    return all(isinstance(item, float) for item in items) and not all(map(float.is_integer, items))
 
 
 def _is_embeddings(kind: object) -> bool:

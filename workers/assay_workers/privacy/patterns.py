@@ -22,6 +22,8 @@ _PLAIN = {
 # Written in groups, so that a match may have taken in a number or a word beside it.
 _GROUPED = ("card", "iban", "phone")
 _MOST_GROUPS = 9
+# The digits of a long fraction often pass for one of these.
+_NUMBERS, _FRACTION = ("card", "national_id", "phone"), r"\b\d+\.\d{7,}"
 
 
 def find_patterns(texts: pl.Series) -> pl.DataFrame:
@@ -37,7 +39,11 @@ def find_patterns(texts: pl.Series) -> pl.DataFrame:
 
 
 def _find(texts: pl.Series, shape: Shape) -> pl.DataFrame:
-    found = scan(texts, shape.value, shape.before, shape.after)
+    if shape.label in _NUMBERS and not shape.before:
+        found = scan(texts, f"{_FRACTION}|{shape.value}")
+        found = found.remove(pl.col("value").str.contains(f"^{_FRACTION}$"))
+    else:
+        found = scan(texts, shape.value, shape.before, shape.after)
     if shape.is_valid and shape.label in _GROUPED:
         is_valid = cache(shape.is_valid)
         runs = [

@@ -138,6 +138,9 @@ SHAPES = (
     Shape("username", r"@[A-Za-z_][A-Za-z\d_]+", before=r"""^|[\s("',.:;]"""),
     Shape("age", r"\b\d{1,3}", after=r"(?i:[ -](?:years?|yrs?)[ -](?:old|of age)| ?y[/.]?o)\b"),
     Shape("age", r"\d{1,3}\b", before=r"(?i:\bage(?:d| of| is|:)? )"),
+    Shape(
+        "location", r"-?\d{1,3}\.\d{2,}", before=rf"(?i:\b(?:lat|latitude|lng|lon|longitude)){_IS}"
+    ),
     Shape("address", "|".join(_ADDRESSES)),
     Shape(
         "postcode",
