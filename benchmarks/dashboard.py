@@ -84,7 +84,7 @@ def _fill(url: str, a: str, b: str, runs: int) -> int:
 
 
 def _copy(ledger: Transaction, source: str, copy: str, age: timedelta) -> None:
-    run = ledger.run(source)
+    run = ledger.run(source, plan=True)
     ledger.add([Run.model_validate(run, update={"id": copy, "created_at": run.created_at - age})])
     for name in ("units", "attempts", "records", "scores"):
         table = Table.metadata.tables[name]
@@ -98,7 +98,7 @@ def _copy(ledger: Transaction, source: str, copy: str, age: timedelta) -> None:
 
 
 def _add_long_run(ledger: Transaction, like: str) -> None:
-    run = ledger.run(like)
+    run = ledger.run(like, plan=True)
     ledger.add([Run.model_validate(run, update={"id": "long"})])
     units, attempts = [], []
     for number in range(_UNITS):

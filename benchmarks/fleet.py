@@ -78,7 +78,7 @@ def _trivial_units(folder: Path) -> Iterator[Figure]:
         site.store.mark("trivial")
         before, start = _processor_seconds(folder), time.perf_counter()
         with site.ledger.transaction() as ledger:
-            run, fit = ledger.run(model), ledger.units(model, stage="fit")[0]
+            run, fit = ledger.run(model, plan=True), ledger.units(model, stage="fit")[0]
             fresh: dict[str, Any] = {"id": "trivial", "stage": "fit", "status": None, "report": {}}
             ledger.add([Run(**run.model_dump() | fresh)])
             unit = fit.model_dump(include={"stage", "name", "kind", "pool", "inputs"})
@@ -101,7 +101,7 @@ def _trivial_units(folder: Path) -> Iterator[Figure]:
 
 def _stage(site: Site) -> str | None:
     with site.ledger.transaction() as ledger:
-        return ledger.run("trivial", plan=False).stage
+        return ledger.run("trivial").stage
 
 
 def _processor_seconds(folder: Path) -> dict[str, float]:

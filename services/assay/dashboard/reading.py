@@ -14,8 +14,8 @@ from sqlmodel import col, select
 
 from assay.runs.standing import Summary, summary
 from assay_shared.errors import InputError
-from assay_shared.ledger.ledger import WITHOUT_PLAN, Transaction
-from assay_shared.ledger.runs import find
+from assay_shared.ledger.ledger import Transaction
+from assay_shared.ledger.runs import find, latest
 from assay_shared.ledger.tables import Run, Score
 from assay_shared.validation import Model
 from assay_workers.execution.site import Site
@@ -68,7 +68,7 @@ class RunScores(Model):
 
 def named_run(ledger: Transaction, name: str) -> Run:
     try:
-        return ledger.run(find(ledger, name), plan=False)
+        return ledger.run(find(ledger, name))
     except InputError as error:
         raise HTTPException(404, str(error)) from None
 
@@ -137,7 +137,4 @@ def _newest(
     ledger: Transaction, wanted: Sequence[ColumnElement[bool]], page: int
 ) -> tuple[Sequence[Run], int]:
     total = ledger.session.exec(select(func.count()).select_from(Run).where(*wanted)).one()
-    chosen = select(Run).options(WITHOUT_PLAN).where(*wanted)
-    chosen = chosen.order_by(col(Run.created_at).desc(), col(Run.id).desc())
-    chosen = chosen.offset((page - 1) * RUNS_A_PAGE).limit(RUNS_A_PAGE)
-    return ledger.session.exec(chosen).all(), total
+    return latest(ledger, RUNS_A_PAGE, *wanted, skip=(page - 1) * RUNS_A_PAGE), total

@@ -54,7 +54,7 @@ class Outcome(Generic[Found]):
 
 def collect(site: Site, run_id: str, folder: OutputFolder) -> Outcome[Any]:
     with site.ledger.transaction() as ledger:
-        run = ledger.run(run_id, plan=False)
+        run = ledger.run(run_id)
         # An imported run names batch files and a trace that stayed where it ran.
         kinds = () if seal_record(ledger, run_id) else _CALLS
         calls = [one.body for kind in kinds for one in ledger.records(run_id, kind)]

@@ -47,7 +47,7 @@ def publish(
     if with_workspace and destination.mode == "offline":
         raise InputError("Only the service can hold a workspace. Set ASSAY_WANDB_MODE=online.")
     with site.ledger.transaction() as ledger:
-        run = ledger.run(run_id, plan=False)
+        run = ledger.run(run_id)
         if run.status != "completed":
             raise InputError(f"Only a completed run is published. Try: assay resume {run.id}")
         identity = run_digest(ledger, run_id)

@@ -110,7 +110,7 @@ class Coordinator:
         for _ in ticks:
             try:
                 with site.ledger.transaction() as ledger:
-                    run, census = ledger.run(self.run_id, plan=False), ledger.census(self.run_id)
+                    run, census = ledger.run(self.run_id), ledger.census(self.run_id)
                     notices = stalls(ledger, run, census)
             except ServiceError:
                 if not site.is_fleet:
@@ -133,7 +133,7 @@ class Coordinator:
 
     def _run(self, site: Site) -> Run:
         with site.ledger.transaction() as ledger:
-            return ledger.run(self.run_id, plan=False)
+            return ledger.run(self.run_id)
 
 
 @contextmanager

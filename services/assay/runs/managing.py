@@ -86,7 +86,7 @@ def cancel(run: str) -> str:
         # All that is left to send is the report.
         advance(site, found.id, lambda *_: None, Slot.local(REPORT_STAGE))
         with site.ledger.transaction() as ledger:
-            error = ledger.run(found.id, plan=False).error
+            error = ledger.run(found.id).error
     advice = error or f"`assay report {found.id}` shows what was done."
     return f"Cancelled. {advice} {jobs or ''}".strip()
 
@@ -96,7 +96,7 @@ def opened(run: str) -> Iterator[tuple[Settings, Site, Run]]:
     settings = Settings.read()
     with Site.opened(settings) as site:
         with site.ledger.transaction() as ledger:
-            found = ledger.run(runs.find(ledger, run), plan=False)
+            found = ledger.run(runs.find(ledger, run))
         yield settings, site, found
 
 

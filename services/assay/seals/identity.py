@@ -18,7 +18,7 @@ REBUILT = {"fit": "predictions", "dispute": "labels"}
 
 def run_digest(ledger: Transaction, run_id: str) -> str:
     """A hash of a completed run's id, results and records."""
-    run = ledger.run(run_id, plan=False)
+    run = ledger.run(run_id)
     records = [digest(line) for line in portable_records(ledger, run)]
     return digest(run.id, run.report["results.json"], records)
 

@@ -35,7 +35,7 @@ def seal_run(name: str, output: Path | None = None, commit: str | None = None) -
 
 def gather(site: Site, run_id: str, provenance: Provenance) -> tuple[Seal, dict[str, bytes]]:
     with site.ledger.transaction() as ledger:
-        run = ledger.run(run_id, plan=False)
+        run = ledger.run(run_id)
         records = "".join(f"{json.dumps(line)}\n" for line in portable_records(ledger, run))
     files = {
         RESULTS: site.store.get(run.report[RESULTS]),

@@ -88,7 +88,8 @@ class Transaction:
         self.session.add_all(rows)
         self.session.flush()
 
-    def run(self, run_id: str, *, lock: bool = False, plan: bool = True) -> Run:
+    def run(self, run_id: str, *, lock: bool = False, plan: bool = False) -> Run:
+        """The plan can be large, so it is read only on request."""
         # A stronger lock would hold up the records that refer to the run.
         strength = {"key_share": True} if lock else None
         options = [] if plan else [WITHOUT_PLAN]

@@ -15,10 +15,13 @@ ON_FLEET = select(Run.id).where(col(Run.status).is_(None), col(Run.on_fleet))
 """The runs that a fleet has yet to end."""
 
 
-def latest(ledger: Transaction, limit: int, *conditions: ColumnElement[bool]) -> Sequence[Run]:
+def latest(
+    ledger: Transaction, limit: int, *conditions: ColumnElement[bool], skip: int = 0
+) -> Sequence[Run]:
     """The newest first, without their plans."""
     chosen = select(Run).options(WITHOUT_PLAN).where(*conditions)
-    return ledger.session.exec(chosen.order_by(col(Run.created_at).desc()).limit(limit)).all()
+    chosen = chosen.order_by(col(Run.created_at).desc(), col(Run.id).desc())
+    return ledger.session.exec(chosen.offset(skip).limit(limit)).all()
 
 
 def find(ledger: Transaction, name: str) -> str:

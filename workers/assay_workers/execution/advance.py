@@ -25,7 +25,7 @@ def advance(site: Site, run_id: str, send: Send, slot: Slot | None = None) -> No
     """
     while True:
         with site.ledger.transaction() as ledger:
-            run = ledger.run(run_id, lock=True, plan=False)
+            run = ledger.run(run_id, lock=True)
             if run.status or run.code != SOURCE:
                 return
             due, stage_is_over = _review(ledger, run)

@@ -23,7 +23,7 @@ _PARTING_SECONDS = 0.1
 def drive(site: Site, run_id: str, cores: int) -> Generator[None, None, None]:
     """Move a run on for as long as this is iterated. No other process may be doing so."""
     with site.ledger.transaction() as ledger:
-        runs.release(ledger, ledger.run(run_id, lock=True, plan=False))
+        runs.release(ledger, ledger.run(run_id, lock=True))
     threads = _Threads(site, cores)
     try:
         while True:

@@ -29,7 +29,7 @@ def add_report_unit(ledger: Transaction, run: Run) -> None:
 
 def read_history(site: Site, run_id: str) -> History:
     with site.ledger.transaction() as ledger:
-        run = ledger.run(run_id)
+        run = ledger.run(run_id, plan=True)
         # Units first: one that ends meanwhile is then not missing from both.
         undone = ledger.units(run_id, "failed", "skipped", *UNFINISHED)
         chosen = select(StoredRecord.body).where(StoredRecord.run_id == run_id)

@@ -125,7 +125,7 @@ def _commit(
 ) -> bool:
     if report is None:
         return leases.end(ledger, unit, ending)
-    run = ledger.run(unit.run_id, lock=True, plan=False)  # Before the unit, as `advance` does.
+    run = ledger.run(unit.run_id, lock=True)  # Before the unit, as `advance` does.
     if held := leases.end(ledger, unit, ending):
         status, run.report = report
         if run.stage == REPORT_STAGE:  # Or it is an early one, with audits still to come.

@@ -40,7 +40,7 @@ def start_next_stage(site: Site, run: Run) -> None:
             _log.exception("A stage could not be planned.", extra={"run_id": run.id})
             failure = f"Planning the stage {stage} failed: {describe(error)}"
     with site.ledger.transaction() as ledger:
-        current = ledger.run(run.id, lock=True, plan=False)
+        current = ledger.run(run.id, lock=True)
         if current.status or current.stage_started_at != run.stage_started_at:
             return
         _record_stage(ledger, current)
