@@ -9,6 +9,9 @@ from assay_shared.validation import Model
 Verdict = Literal["helped", "harmed", "no_harm", "inconclusive"]
 Need = Literal["seeds", "test_rows", "review"]
 
+RESULTS, MARKDOWN, PAGE = "results.json", "REPORT.md", "report.html"
+"""The files of every report."""
+
 CANCELLED = "The run was cancelled."
 FAILED_FAST = "The run stopped at its first failure."
 

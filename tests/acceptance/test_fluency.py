@@ -128,7 +128,7 @@ def test_the_chosen_folder_scores_as_its_checkpoint_did_without_a_corpus(whole, 
     found = {one.dataset: one.headline("ours").value for one in results.benchmarks}
     assert found == pytest.approx(whole.results.chosen.rank.headlines)
     assert {one.panel for one in results.benchmarks} == {"development"}
-    with managing.opened("last") as (_, site, run), site.ledger.transaction() as ledger:
+    with managing.opened("last") as (site, run), site.ledger.transaction() as ledger:
         assert [unit.pool for unit in ledger.units(run.id, stage="select")] == ["gpu"] * 3
 
 
@@ -158,7 +158,7 @@ def test_a_baseline_s_scores_and_time_are_reused_whatever_else_changes(whole):
 def test_pruning_keeps_the_output_and_all_that_the_suite_would_reuse(whole):
     for path in Path(os.environ["ASSAY_HOME"]).rglob("*"):
         os.utime(path, (time.time() - 7200,) * 2)
-    with managing.opened("last") as (_, site, _):
+    with managing.opened("last") as (site, _):
         assert prune(site, plan_pruning(site, Retention()))  # The optimizers' states.
 
     rewritten = managing.report("last", output="rewritten")
@@ -236,7 +236,7 @@ def test_a_run_is_exported_served_sealed_and_imported(whole, monkeypatch):
 
 
 def test_publishing_sends_figures_and_none_of_the_user_s_names(whole):
-    with managing.opened("last") as (_, _, run):
+    with managing.opened("last") as (_, run):
         sent = publication(run, "0" * 40, whole.results, Names(whole.results, []), with_tables=True)
 
     values = [value for name, value in sent.metrics.items() if "perplexity/kendall/value" in name]
@@ -250,7 +250,7 @@ def test_publishing_sends_figures_and_none_of_the_user_s_names(whole):
 
 
 def test_comparing_and_sweeping_are_refused_with_what_to_do_instead(whole):
-    with managing.opened("last") as (_, site, _), pytest.raises(InputError, match="`baselines`"):
+    with managing.opened("last") as (site, _), pytest.raises(InputError, match="`baselines`"):
         compare_runs(site, "last", "last", Terms())
     base = str(write_suite(whole.folder.parent))
     Path("sweep.yaml").write_text(

@@ -77,7 +77,7 @@ def test_all_four_workflows_and_both_judges_run_at_the_estimated_size(tmp_path, 
     assert sides.unique().rows() == [(5, 2)]
     assert max(one.rows for one in results.benchmarks) == 6
     assert [one.texts_per_second for one in results.scoring if one.scorer == "g_eval"] == [None] * 3
-    with managing.opened("last") as (_, site, run), site.ledger.transaction() as ledger:
+    with managing.opened("last") as (site, run), site.ledger.transaction() as ledger:
         pools = Counter(unit.pool for unit in ledger.units(run.id, stage="perturb"))
     assert pools == {"cpu": 2, "audit": 3}
 

@@ -211,7 +211,7 @@ def test_no_resealed_change_crashes_the_importer_or_what_reads_the_run(
         outcome = managing.report(run_id, output=tempfile.mkdtemp(dir=tmp_path))
         terminal.show_outcome(outcome)
         assert (outcome.folder / "tables/manifest.json").exists()
-        with managing.opened(run_id) as (_, site, _):
+        with managing.opened(run_id) as (site, _):
             with suppress(InputError):
                 compare_runs(site, run_id, run_id, terms)
             with site.ledger.transaction() as ledger:

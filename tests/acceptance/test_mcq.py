@@ -230,7 +230,7 @@ def test_a_batch_that_is_only_prepared_is_no_failure(tmp_path):
 def test_a_score_whose_unit_was_never_planned_is_not_called_prepared(tmp_path):
     with OpenAIServer(knows) as server:
         run_id = run(tmp_path, [model(server, "m")], questions=2).results.run_id
-    with opened(run_id) as (_, site, _):
+    with opened(run_id) as (site, _):
         history = read_history(site, run_id)
         built = build_report(replace(history, records=history.of(QuestionsRecord)), site.store)
     assert json.loads(built.files["results.json"])["scores"][0]["status"] == "failed"

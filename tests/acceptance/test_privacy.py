@@ -45,7 +45,7 @@ def write_mail(folder, rows=60):
 
 
 def table(name):
-    with managing.opened("last") as (_, site, _run):
+    with managing.opened("last") as (site, _run):
         return site.store.get_table(name)
 
 
@@ -157,7 +157,7 @@ def test_a_model_reads_each_text_once_on_the_gpu_pool(tmp_path, monkeypatch):
     low, high, *_ = submit(tmp_path, seeds=1, **keys).results.privacy
     assert low.counts.by_source["model"] > 0 == high.counts.by_source.get("model", 0)
     assert len(read) == len(set(read)) == 20 + 3
-    with managing.opened("last") as (_, site, run), site.ledger.transaction() as ledger:
+    with managing.opened("last") as (site, run), site.ledger.transaction() as ledger:
         assert {unit.pool for unit in ledger.units(run.id, stage="detect")} == {"gpu"}
 
     assert submit(tmp_path, seeds=2, **keys).ok

@@ -51,7 +51,7 @@ def read_back(folder):
 
 
 def published(folder, **asked):
-    with managing.opened("last") as (_, site, run):
+    with managing.opened("last") as (site, run):
         return publish(site, run.id, OutputFolder(folder), Publishing(**asked))
 
 

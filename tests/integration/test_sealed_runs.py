@@ -33,7 +33,7 @@ def marked_run(folder, **keys):
 
 
 def digest_of(run_id):
-    with managing.opened(run_id) as (_, site, run), site.ledger.transaction() as ledger:
+    with managing.opened(run_id) as (site, run), site.ledger.transaction() as ledger:
         return run_digest(ledger, run.id)
 
 
@@ -91,7 +91,7 @@ def test_an_import_offers_nothing_for_reuse_and_compares_with_a_run_made_here(ma
     own = marked_run(tmp_path)
     assert not records(own.folder, "dataset")[0]["reused"]
     assert digest_of(own.results.run_id) != made[2]
-    with managing.opened("last") as (_, site, _):
+    with managing.opened("last") as (site, _):
         compared = compare_runs(site, imported, own.results.run_id, Terms())
     assert {one.delta for one in compared.differences} == {0}
 
@@ -100,7 +100,7 @@ def test_prune_keeps_what_a_comparison_needs_until_the_run_goes(made, monkeypatc
     monkeypatch.setattr(pruning, "GRACE", timedelta(0))
     run_id = import_seal(made[1]).run_id
     terms = Terms(only_a=["cleaner=none"], only_b=["cleaner=keep_first"])
-    with managing.opened("last") as (_, site, _):
+    with managing.opened("last") as (site, _):
         assert run_id in site.store.marks()
         assert not pruning.prune(site, pruning.plan_pruning(site, pruning.Retention()))
         compared = compare_runs(site, run_id, run_id, terms).differences
@@ -137,7 +137,7 @@ def test_only_a_completed_run_is_sealed_and_only_into_a_new_folder(tmp_path):
     assert seals.read(tmp_path / "out/tables") == before
     with pytest.raises(assay.InputError, match="--commit"):
         seal_run("last", commit="main")
-    with managing.opened("last") as (_, site, run), site.ledger.transaction() as ledger:
+    with managing.opened("last") as (site, run), site.ledger.transaction() as ledger:
         ledger.run(run.id).status = "partial"
     ended = command("seal", "--output", "sealed", cwd=tmp_path)
     assert (ended.returncode, "has not completed" in ended.stderr) == (2, True)
@@ -161,5 +161,5 @@ def test_an_mcq_run_is_carried_too(tmp_path, monkeypatch):
     run_id = import_seal(seal).run_id
     page = managing.report("last").folder / "report.html"
     assert page.read_text() == (tmp_path / "out/report.html").read_text()
-    with managing.opened("last") as (_, site, _):
+    with managing.opened("last") as (site, _):
         assert compare_runs(site, run_id, run_id, Terms()).differences[0].rows == 12

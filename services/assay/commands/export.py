@@ -33,7 +33,7 @@ def export(
     if "." in source or "/" in source or Path(source).is_file():
         rows = write_tables(file_lines(Path(source).expanduser()), source, folder, format)
     else:
-        with opened(source) as (_, site, run):
+        with opened(source) as (site, run):
             lines = ledger_lines(site.ledger, run)
             rows = write_tables(lines, f"Run {run.id}", folder, format, site.store)
     filled = [[f"{name}.{format}", f"{count:,}"] for name, count in rows.items() if count]

@@ -1,7 +1,6 @@
 """The command that frees space."""
 
 from collections.abc import Sequence, Sized
-from contextlib import closing
 from datetime import timedelta
 from typing import TYPE_CHECKING, Annotated
 
@@ -47,8 +46,7 @@ def prune(
     from assay_workers.execution.site import Site
 
     age = None if older_than is None else timedelta(days=older_than)
-    site = Site.open(Settings.read())
-    with closing(site.ledger):
+    with Site.opened(Settings.read()) as site:
         plan = pruning.plan_pruning(site, pruning.Retention(age, keep_last, run or ()))
         deleted = plan.doomed if dry_run else pruning.prune(site, plan)
 

@@ -36,7 +36,7 @@ def publish(
     from assay_shared.suite import Policy
     from assay_shared.validation import validate
 
-    with managing.opened(run) as (_, site, found):
+    with managing.opened(run) as (site, found):
         own = Policy.model_validate(found.policy).wandb or Publishing()
         asked = validate(
             Publishing, {"tables": tables or own.tables, "names": [*(name or ()), *own.names]}

@@ -19,6 +19,7 @@ from assay.runs import standing
 from assay.studies.front import front
 from assay_shared.errors import InputError
 from assay_shared.ledger.runs import latest
+from assay_shared.results import PAGE
 from assay_workers.report.page import templates
 from assay_workers.report.table import table_of
 
@@ -66,14 +67,14 @@ def run_page(site: OpenSite, name: str) -> Response:
     rows = [{"unit": one.unit, "state": one.state, "why": one.error or ""} for one in units]
     findings: list[str] = []
     scores = table_of("", 0, [])
-    if results := run.report.get("results.json"):
+    if run.report:
         study = front(run.study)
-        findings, scores = study.summary(study.results.model_validate_json(site.store.get(results)))
+        findings, scores = study.summary(study.results_of(run, site.store))
     return render(
         "run.html",
         run=summary,
         ended=bool(run.status),
-        has_report="report.html" in run.report,
+        has_report=PAGE in run.report,
         before=before,
         held_up=table_of("Units that failed or are waiting", 3, rows),
         findings=findings,
@@ -85,10 +86,10 @@ def run_page(site: OpenSite, name: str) -> Response:
 def report_page(site: OpenSite, name: str) -> Response:
     with site.ledger.transaction() as ledger:
         run = reading.named_run(ledger, name)
-    if "report.html" not in run.report:
+    if PAGE not in run.report:
         raise HTTPException(404, f"Run {run.id} has no report.")
     policy = {"Content-Security-Policy": REPORT_POLICY}
-    return HTMLResponse(site.store.get(run.report["report.html"]), headers=policy)
+    return HTMLResponse(site.store.get(run.report[PAGE]), headers=policy)
 
 
 @router.get("/runs/{name}/timeline")

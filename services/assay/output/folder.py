@@ -14,13 +14,14 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from assay_shared.errors import InputError
+from assay_shared.results import MARKDOWN, PAGE, RESULTS
 from assay_workers.files.storage import naming, save
 
 MEASUREMENTS = "measurements.jsonl"
 TRACE = "trace.jsonl"
 
 _MANIFEST = ".assay-files.json"
-_REPORT_FILES = ("results.json", "REPORT.md", "report.html", MEASUREMENTS)
+_REPORT_FILES = (RESULTS, MARKDOWN, PAGE, MEASUREMENTS)
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class OutputFolder:
 
     def holds_run(self, run_id: str) -> bool:
         with suppress(OSError, ValueError):
-            return f'"run_id": "{run_id}"' in (self.path / "results.json").read_text()
+            return f'"run_id": "{run_id}"' in (self.path / RESULTS).read_text()
         return False
 
     def write(self, files: Iterable[tuple[str, bytes]]) -> None:

@@ -18,7 +18,7 @@ from assay_shared.cleaning.results import Results
 from assay_shared.errors import AssayError, InputError
 from assay_shared.ledger.tables import Run
 from assay_shared.records import parse_record
-from assay_shared.results import BaseResults
+from assay_shared.results import PAGE, BaseResults
 from assay_workers.execution.site import Site
 
 _CALLS = ("usage", "batch")
@@ -49,7 +49,7 @@ class Outcome(Generic[Found]):
         return paragraphs(findings) + html_table(scores) + paragraphs(self._closing_lines())
 
     def _closing_lines(self) -> list[str]:
-        return [f"Report: {self.folder / 'report.html'}"]
+        return [f"Report: {self.folder / PAGE}"]
 
 
 def collect(site: Site, run_id: str, folder: OutputFolder) -> Outcome[Any]:
@@ -62,7 +62,7 @@ def collect(site: Site, run_id: str, folder: OutputFolder) -> Outcome[Any]:
         raise AssayError(f"Run {run.id} failed. {run.error}")
     study, stored = front(run.study), dict(run.report)
     files: dict[str, bytes] = {}
-    results = study.results.model_validate_json(site.store.get(stored["results.json"]))
+    results = study.results_of(run, site.store)
     for name in study.files_to_fill_in(results):
         if not folder.may_write(name):  # It holds the answers that were asked for.
             stored.pop(name, None)

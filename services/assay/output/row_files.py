@@ -22,7 +22,7 @@ def write_row_files(
     check_writable(f"rows.{ending}")
     folder = OutputFolder(output)
     folder.require_free(overwrite=overwrite)
-    with opened(run_id) as (_, site, run):
+    with opened(run_id) as (site, run):
         with site.ledger.transaction() as ledger:
             if seal_record(ledger, run.id):
                 raise InputError(

@@ -51,9 +51,7 @@ def publish(
         if run.status != "completed":
             raise InputError(f"Only a completed run is published. Try: assay resume {run.id}")
         identity = run_digest(ledger, run_id)
-    results = front(run.study).results.model_validate_json(
-        site.store.get(run.report["results.json"])
-    )
+    results = front(run.study).results_of(run, site.store)
     names = Names(results, asked.names)
     sent = publication(run, identity, results, names, with_tables=asked.tables)
     errand = Errand(publication=sent, labels=destination.labels, with_workspace=with_workspace)

@@ -30,7 +30,7 @@ def list_runs(limit: int) -> list[Summary]:
 
 
 def status(run: str) -> Standing:
-    with opened(run) as (_, site, found), site.ledger.transaction() as ledger:
+    with opened(run) as (site, found), site.ledger.transaction() as ledger:
         return standing(ledger, found)
 
 
@@ -42,7 +42,7 @@ def resume(
     on_progress: OnProgress | None = None,
 ) -> Outcome[Any]:
     """See a run to its end and write its report. What is done is kept; what failed is retried."""
-    with opened(run) as (settings, site, found):
+    with opened(run) as (site, found):
         folder = _folder(found, output, overwrite)
         if found.status != "completed":
             if found.code != SOURCE:
@@ -53,12 +53,12 @@ def resume(
             require_driver(on_fleet=found.on_fleet)
             with site.ledger.transaction() as ledger:
                 runs.reopen(ledger, ledger.run(found.id, lock=True))
-        return Coordinator(settings, found.id, folder).follow(site, on_progress)
+        return Coordinator(Settings.read(), found.id, folder).follow(site, on_progress)
 
 
 def report(run: str, *, output: str | Path | None = None, overwrite: bool = False) -> Outcome[Any]:
     """Write a run's output folder again, or for the first time if nobody was waiting for it."""
-    with opened(run) as (_, site, found):
+    with opened(run) as (site, found):
         if not (found.report or found.status):
             raise InputError(
                 f"Run {found.id} has not ended. `assay resume {found.id}` sees it to its end; "
@@ -71,7 +71,7 @@ def cancel(run: str) -> str:
     """End a run now, with a report of what is done. Returns what the user should know."""
     from assay_workers.language_models.outputs import open_jobs_notice
 
-    with opened(run) as (_, site, found):
+    with opened(run) as (site, found):
         with site.ledger.transaction() as ledger:
             locked = ledger.run(found.id, lock=True)
             if locked.status:
@@ -92,12 +92,11 @@ def cancel(run: str) -> str:
 
 
 @contextmanager
-def opened(run: str) -> Iterator[tuple[Settings, Site, Run]]:
-    settings = Settings.read()
-    with Site.opened(settings) as site:
+def opened(run: str) -> Iterator[tuple[Site, Run]]:
+    with Site.opened(Settings.read()) as site:
         with site.ledger.transaction() as ledger:
             found = ledger.run(runs.find(ledger, run))
-        yield settings, site, found
+        yield site, found
 
 
 def _folder(run: Run, output: str | Path | None, overwrite: bool) -> OutputFolder:

@@ -10,12 +10,13 @@ import polars as pl
 
 from assay.output.folder import MEASUREMENTS
 from assay.output.measurements import line_type
-from assay.seals.folder import RESULTS, ROWS, SEAL, Seal, SealedRun, verify
+from assay.seals.folder import ROWS, SEAL, Seal, SealedRun, verify
 from assay.seals.rows import Rebuilder, WithRows
 from assay.seals.scores import Scores
 from assay.seals.strict import parse
 from assay.studies.front import front
 from assay_shared.errors import InputError
+from assay_shared.results import RESULTS
 from assay_shared.suite_file import STUDIES
 from assay_shared.validation import Model
 from assay_workers.files.storage import naming

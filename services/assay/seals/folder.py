@@ -17,12 +17,13 @@ from assay_shared.choice import Name
 from assay_shared.errors import InputError
 from assay_shared.hashing import digest
 from assay_shared.records.run import Provenance
+from assay_shared.results import RESULTS
 from assay_shared.suite import Tags
 from assay_shared.validation import Model
 from assay_workers.files.storage import naming, save
 
 SEAL, CHECKSUM = "seal.json", "seal.sha256"
-RESULTS, ROWS = "results.json", "rows.jsonl"
+ROWS = "rows.jsonl"
 
 _MIB = 2**20
 

@@ -10,6 +10,7 @@ from assay_shared.ledger.tables import Run
 from assay_shared.records import Envelope
 from assay_shared.records.cleaning import DatasetRecord
 from assay_shared.records.run import SealRecord
+from assay_shared.results import RESULTS
 from assay_workers.studies.study import History
 
 REBUILT = {"fit": "predictions", "dispute": "labels"}
@@ -20,7 +21,7 @@ def run_digest(ledger: Transaction, run_id: str) -> str:
     """A hash of a completed run's id, results and records."""
     run = ledger.run(run_id)
     records = [digest(line) for line in portable_records(ledger, run)]
-    return digest(run.id, run.report["results.json"], records)
+    return digest(run.id, run.report[RESULTS], records)
 
 
 def seal_record(ledger: Transaction, run_id: str) -> SealRecord | None:

@@ -8,11 +8,12 @@ from pathlib import Path
 from assay.output.folder import MEASUREMENTS
 from assay.runs.managing import opened
 from assay.seals.contents import check
-from assay.seals.folder import RESULTS, ROWS, Seal, SealedRun, write_folder
+from assay.seals.folder import ROWS, Seal, SealedRun, write_folder
 from assay.seals.identity import portable_records, seal_record
 from assay.seals.rows import row_lines
 from assay_shared.errors import InputError, SuiteError
 from assay_shared.records.run import Provenance
+from assay_shared.results import RESULTS
 from assay_shared.validation import validate
 from assay_workers.execution.reporting import read_history
 from assay_workers.execution.site import Site
@@ -21,7 +22,7 @@ from assay_workers.files.storage import naming
 
 def seal_run(name: str, output: Path | None = None, commit: str | None = None) -> Path:
     """Returns the sealed folder. An imported run keeps the provenance that it came with."""
-    with opened(name) as (_, site, run):
+    with opened(name) as (site, run):
         with site.ledger.transaction() as ledger:
             imported = seal_record(ledger, run.id)
         seal, files = gather(site, run.id, imported or _provenance_here(commit))

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from assay.studies.preview import Preview
 from assay_shared.artifacts import ArtifactStore
-from assay_shared.results import BaseResults
+from assay_shared.ledger.tables import Run
+from assay_shared.results import RESULTS, BaseResults
 from assay_shared.settings import Settings
 from assay_shared.suite import BaseSuite
 from assay_shared.validation import Model
@@ -77,6 +78,9 @@ class Front(ABC, Generic[SuiteKind, PlanKind, ResultsKind]):
     @abstractmethod
     def sweeper(self) -> "Sweeper":
         """For `assay sweep`. Likewise."""
+
+    def results_of(self, run: Run, store: ArtifactStore) -> ResultsKind:
+        return self.results.model_validate_json(store.get(run.report[RESULTS]))
 
     def meets_gate(self, results: ResultsKind) -> bool:
         return True

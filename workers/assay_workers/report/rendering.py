@@ -3,13 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from assay_shared.results import BaseResults
+from assay_shared.results import MARKDOWN, PAGE, RESULTS, BaseResults
 from assay_workers.report.markdown import escaped, section
 from assay_workers.report.of_run import failures
 from assay_workers.report.page import templates
 from assay_workers.report.table import Table
-
-RESULTS, MARKDOWN, PAGE = "results.json", "REPORT.md", "report.html"
 
 
 def report_files(
