@@ -12,7 +12,7 @@ from assay.runs.managing import resume
 from assay_shared.artifacts import ArtifactStore
 from assay_shared.cleaning.suite import Suite
 from assay_shared.extras import MODULES
-from assay_workers.data.local import read_local
+from assay_shared.settings import Settings
 from assay_workers.studies.cleaning.estimates import estimate_models
 from assay_workers.studies.cleaning.planning import make_plan
 from tests import suites
@@ -40,7 +40,7 @@ def plan(folder, **keys):
     datasets = [{"name": "small", "train": "train.csv"}]
     suite = Suite.model_validate({"suite": "small", "datasets": datasets} | keys)
     store = ArtifactStore(str(folder / "store"))
-    return make_plan(suite, lambda dataset: read_local(dataset, folder, None), store), store
+    return make_plan(suite, folder, Settings(), store), store
 
 
 def test_three_providers_score_the_same_rows_and_are_held_to_the_truth(tmp_path):

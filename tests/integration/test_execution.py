@@ -20,9 +20,9 @@ from assay_shared.ledger.ledger import Ledger
 from assay_shared.ledger.tables import UNFINISHED
 from assay_shared.records.run import StageRecord
 from assay_shared.results import CANCELLED
+from assay_shared.settings import Settings
 from assay_shared.suite_file import SuiteFile
 from assay_workers.context import IncompleteError, Wait
-from assay_workers.data.local import read_local
 from assay_workers.execution import reporting
 from assay_workers.execution.advance import advance
 from assay_workers.execution.run_unit import RefusedError, Slot, run_unit
@@ -104,7 +104,7 @@ class Steps:
 def steps(database_url, tmp_path):
     site = Site(Ledger(database_url), ArtifactStore(str(tmp_path / "store")), is_fleet=False)
     with SuiteFile.read(write_suite(tmp_path, defects=["classic"])).suite() as suite:
-        plan = make_plan(suite, lambda dataset: read_local(dataset, tmp_path, None), site.store)
+        plan = make_plan(suite, tmp_path, Settings(), site.store)
     with closing(site.ledger):
         replace(Coordinator.new("s", None), run_id="r").create(site, suite, plan, Launch())
         (steps := Steps(site)).set(on_fleet=True)

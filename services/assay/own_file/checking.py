@@ -100,7 +100,7 @@ def check(
 
     cleaned = None
     with Site.opened(coordinator.settings) as site:
-        plan = make_plan(suite, lambda _: implied.tables, site.store)
+        plan = make_plan(suite, Path(), coordinator.settings, site.store, given=implied.tables)
         coordinator.create(site, suite, plan, Launch(by_check=True))
         outcome: Outcome = coordinator.follow(site, on_progress)
         if not outcome.results.datasets:

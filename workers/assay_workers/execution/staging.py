@@ -73,7 +73,8 @@ def _as_unit(run: Run, stage: str, place: int, planned: Planned) -> Row:
     unit |= {"name": storable(name)}
     if isinstance(work, Skipped):
         nothing = {"kind": "", "pool": "cpu", "inputs": {}}
-        return {**unit, **nothing, "state": "skipped", "error": storable(work.reason)}
+        why = storable(f"It needs: {work.needs}.")
+        return {**unit, **nothing, "state": "skipped", "error": why}
     job = {"kind": type(work).__name__, "pool": work.pool(), "inputs": work.model_dump(mode="json")}
     return {**unit, **job, "state": "pending", "error": None}
 

@@ -65,7 +65,8 @@ class Work(Model):
 class Skipped(NamedTuple):
     """In place of work whose input was never made."""
 
-    reason: str
+    needs: str
+    """The name of the unit that should have made it."""
 
 
 class Planned(NamedTuple):

@@ -1,8 +1,6 @@
 """How a cleaning suite is planned and previewed, and its results shown."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from assay.studies.front import TEST_FIGURES, Front, Section
@@ -14,10 +12,8 @@ from assay_shared.cleaning.suite import Protocol, Suite
 from assay_shared.errors import under
 from assay_shared.privacy import options_of
 from assay_shared.records.cleaning import OfArm
-from assay_shared.settings import Settings
 from assay_shared.suite import Dataset
 from assay_shared.validation import Model
-from assay_workers.data.local import read_local
 from assay_workers.report.table import Table
 from assay_workers.studies.cleaning.plan import Plan, PlannedArm
 from assay_workers.studies.cleaning.planning import make_plan
@@ -89,19 +85,8 @@ class CleaningPreview(Preview):
 class Cleaning(Front[Suite, Plan, Results]):
     results = Results
     published = _PUBLISHED
+    plan = staticmethod(make_plan)
     render = staticmethod(render)
-
-    def plan(
-        self,
-        suite: Suite,
-        folder: Path,
-        settings: Settings,
-        store: ArtifactStore,
-        *,
-        need_keys: bool,
-    ) -> Plan:
-        read = partial(read_local, folder=folder, data_dir=settings.data_dir)
-        return make_plan(suite, read, store, folder, need_keys=need_keys)
 
     def preview(self, suite: Suite, plan: Plan, store: ArtifactStore, /, **common: Any) -> Preview:
         from assay_workers.studies.cleaning.estimates import estimate_models

@@ -1,6 +1,5 @@
 """How an mcq suite is planned and previewed, and its results shown."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from assay.studies.front import TEST_FIGURES, USAGE_FIGURES, Front, Section
@@ -11,12 +10,9 @@ from assay_shared.mcq.results import McqResults
 from assay_shared.mcq.suite import McqSuite
 from assay_shared.records.mcq import Kind, QuestionFacts
 from assay_shared.validation import Model
-from assay_workers.language_models.client import Estimate, estimate
-from assay_workers.questions.prompts import answer_request, grade_request
-from assay_workers.questions.question import from_table
 from assay_workers.report.formats import plural
 from assay_workers.report.table import Table
-from assay_workers.studies.mcq.answer import GRADING, answering
+from assay_workers.studies.mcq.estimates import estimate_models
 from assay_workers.studies.mcq.plan import McqPlan, PlannedQuestions
 from assay_workers.studies.mcq.planning import make_plan
 from assay_workers.studies.mcq.report import prose, tables
@@ -72,7 +68,7 @@ class Mcq(Front[McqSuite, McqPlan, McqResults]):
             **common,
             datasets=[_previewed(*named) for named in plan.datasets.items()],
             units=len(plan.datasets) * len(plan.entries),
-            estimates=[one for name in plan.datasets for one in _estimates(plan, name, store)],
+            estimates=list(estimate_models(plan, store)),
         )
 
     def show(self, results: McqResults) -> None:
@@ -106,22 +102,6 @@ def _previewed(name: str, planned: PlannedQuestions) -> PreviewedQuestions:
         )
     notes = ["Its split and columns are checked when it is downloaded."]
     return PreviewedQuestions(name=name, origin=origin, notes=notes)
-
-
-def _estimates(plan: McqPlan, dataset: str, store: ArtifactStore) -> Iterator[Estimate]:
-    facts = plan.datasets[dataset].prepare.source
-    if isinstance(facts, QuestionFacts):
-        questions, is_graded = from_table(store.get_table(facts.table)), facts.kind == "rubric"
-        requests = [answer_request(question, facts.kind) for question in questions]
-    else:
-        questions, requests, is_graded = [], [], bool(facts.rubric)
-    for entry in plan.entries:
-        yield estimate(entry.endpoint, requests, answering(entry.mode), dataset)
-    if plan.grader and is_graded:
-        # No answer exists yet, so some hundreds of words stand in for each.
-        requests = [grade_request(question, "word " * 300) for question in questions]
-        count = len(requests) * len(plan.entries)
-        yield estimate(plan.grader, requests, GRADING, dataset, count=count)
 
 
 FRONT = Mcq()

@@ -12,11 +12,15 @@ from assay_shared.cleaning.suite import Combination, Suite
 from assay_shared.errors import Place, SuiteError, under
 from assay_shared.extras import require
 from assay_shared.records.cleaning import Arm
+from assay_shared.settings import Settings
+from assay_shared.suite import Dataset
+from assay_workers.data.local import read_local
+from assay_workers.data.tables import Tables
 from assay_workers.registry import CLEANERS, DEFECTS, PROBES
 from assay_workers.scorers.choosing import located
 from assay_workers.studies.cleaning.audit_planning import check_models, plan_audits
 from assay_workers.studies.cleaning.choices import Choices
-from assay_workers.studies.cleaning.dataset_planning import Read, plan_dataset
+from assay_workers.studies.cleaning.dataset_planning import plan_dataset
 from assay_workers.studies.cleaning.plan import (
     BASELINE,
     Plan,
@@ -30,8 +34,19 @@ MAX_FITS = 200_000
 
 
 def make_plan(
-    suite: Suite, read: Read, store: ArtifactStore, folder: Path = Path(), *, need_keys: bool = True
+    suite: Suite,
+    folder: Path,
+    settings: Settings,
+    store: ArtifactStore,
+    *,
+    need_keys: bool = True,
+    given: Tables | None = None,
 ) -> Plan:
+    """`given` are the tables of its one dataset, if those have been read already."""
+
+    def read(dataset: Dataset) -> Tables | None:
+        return given or read_local(dataset, folder, settings.data_dir)
+
     grid = _Grid(suite, folder)
     arms = grid.arms()
     _check_names(suite, grid, arms)

@@ -104,7 +104,7 @@ class Planner:
         if draw.dataset not in self._datasets or (matched and matched not in self._draws):
             return Planned(name, self._needs(matched or draw))
         if model := self._detection.missing_model(draw.cleaner):
-            return Planned(name, Skipped(f"It needs: detect {model}."))
+            return Planned(name, Skipped(f"detect {model}"))
         cleaner = self._plan.cleaner(draw.cleaner)
         work = Clean(
             serves=[draw],
@@ -157,8 +157,8 @@ class Planner:
 
     def _needs(self, draw: Draw) -> Skipped:
         if draw.dataset in self._datasets:
-            return Skipped(f"It needs: clean {_in_words(draw)}.")
-        return Skipped(f"It needs: prepare {draw.dataset}.")
+            return Skipped(f"clean {_in_words(draw)}")
+        return Skipped(f"prepare {draw.dataset}")
 
 
 def _in_words(draw: Draw) -> str:

@@ -74,7 +74,7 @@ class Planner:
             works = list(lazily)
         except MissingError as missing:
             if self._history.failures:  # Or else a batch was only prepared, as the suite asked.
-                yield Planned(name, Skipped(f"It needs: {missing}."))
+                yield Planned(name, Skipped(str(missing)))
             return
         for number, work in enumerate(works, 1):
             yield Planned(f"{name} {number}/{len(works)}" if works[1:] else name, work)

@@ -24,7 +24,7 @@ class Planner:
 
     def _answer(self, dataset: str, planned: PlannedEntry) -> Answer | Skipped:
         if (facts := self._prepared.get(dataset)) is None:
-            return Skipped(f"It needs: prepare {dataset}.")
+            return Skipped(f"prepare {dataset}")
         return Answer(
             serves=[(dataset, *planned.entry)],
             dataset=dataset,
