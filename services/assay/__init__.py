@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from assay.runs.managing import resume
     from assay.runs.submitting import submit
     from assay_shared.cleaning.results import Results
+    from assay_workers.cleaners.pipeline import Rewritten
+    from assay_workers.defects.damage import added, replaced
+    from assay_workers.probes.problem import Problem
 
 __all__ = [
     "AssayError",
@@ -24,30 +27,39 @@ __all__ = [
     "Cleaned",
     "InputError",
     "Outcome",
+    "Problem",
     "Results",
+    "Rewritten",
+    "added",
     "check",
     "clean",
+    "replaced",
     "resume",
     "submit",
 ]
 
 # Imported on first use, so that `assay --help` loads no numerical library.
 _MODULES = {
-    "Checked": "own_file.checking",
-    "check": "own_file.checking",
-    "Cleaned": "own_file.cleaning",
-    "clean": "own_file.cleaning",
-    "Outcome": "output.outcome",
-    "Results": "output.outcome",
-    "resume": "runs.managing",
-    "submit": "runs.submitting",
+    "Checked": "assay.own_file.checking",
+    "check": "assay.own_file.checking",
+    "Cleaned": "assay.own_file.cleaning",
+    "clean": "assay.own_file.cleaning",
+    "Outcome": "assay.output.outcome",
+    "Results": "assay.output.outcome",
+    "resume": "assay.runs.managing",
+    "submit": "assay.runs.submitting",
+    # For plug-ins:
+    "Problem": "assay_workers.probes.problem",
+    "Rewritten": "assay_workers.cleaners.pipeline",
+    "added": "assay_workers.defects.damage",
+    "replaced": "assay_workers.defects.damage",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'assay' has no attribute {name!r}")
-    return getattr(import_module(f"assay.{_MODULES[name]}"), name)
+    return getattr(import_module(_MODULES[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -1,11 +1,12 @@
 """Other people's cleaners, defects and probes."""
 
 import sys
+from importlib.metadata import entry_points
 
 import pytest
 
 import assay
-from tests.suites import command, records, submit, write_suite
+from tests.suites import command, install_cleaner, records, submit, write_suite
 
 PLUGINS = """
 import os
@@ -23,6 +24,9 @@ def raises(rows):
 
 def crashes(rows):
     os._exit(9)
+
+def exits(rows):
+    raise SystemExit(0)
 
 def invents(rows):
     return rows.with_columns(row=pl.col("row") + 10**6)
@@ -106,6 +110,20 @@ def test_a_plug_ins_defaults_reach_it_as_they_are(tmp_path):
 def test_a_plug_ins_options_are_checked_before_the_run(tmp_path):
     with pytest.raises(assay.InputError, match="Did you mean 'least'"):
         submit(tmp_path, cleaners=[{"name": "mine:short", "leest": 1}])
+
+
+def test_an_entry_point_is_not_passed_over_for_a_built_in_of_its_name(tmp_path, monkeypatch):
+    install_cleaner(tmp_path, "junk", "def junk(rows): return rows")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr("assay_workers.plugins._installed", lambda group: entry_points(group=group))
+    with pytest.raises(assay.InputError, match="could be junk_plugin:junk or Assay's own"):
+        submit(tmp_path, cleaners=[{"name": "own", "steps": ["junk"]}])
+
+
+def test_a_step_that_exits_does_not_pass_for_done(tmp_path):
+    write_suite(tmp_path)
+    with pytest.raises(assay.AssayError, match="mine:exits raised SystemExit"):
+        assay.clean("train.csv", cleaner="mine:exits")
 
 
 def test_a_plug_in_cannot_ask_which_rows_are_defects(tmp_path):

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoints, entry_points
 from pathlib import Path
 from pkgutil import resolve_name
 from types import SimpleNamespace
@@ -27,6 +27,7 @@ Origin = Literal["built_in", "entry_point", "import_path"]
 
 DEVICE_PARAMETERS = frozenset({"device", "devices"})
 """A plug-in that takes one of these can use the gpu pool."""
+_HOW_TO_NAME = "Name the function `step` of mine.py, here or beside the suite, as mine:step."
 
 
 @dataclass(frozen=True)
@@ -55,13 +56,13 @@ class Plugin:
         """What another's code raises in this block is told with its name and its line."""
         try:
             yield
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if self.origin == "built_in":
                 raise
             raise PluginError(f"{self.name} raised {describe(error)}{self._line(error)}") from error
 
-    def _line(self, error: Exception) -> str:
-        file = self.function.__code__.co_filename
+    def _line(self, error: BaseException) -> str:
+        file = inspect.unwrap(self.function).__code__.co_filename
         own = [
             frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file
         ]
@@ -112,14 +113,14 @@ class Family:
             return plugins
         if choice.name in self.recipes:
             recipe = resolve_name(self.recipes[choice.name])
-            steps = recipe(**dict(validate(_options_model(recipe, self.offered), choice.options)))
+            steps = recipe(**dict(validate(options_model(recipe, self.offered), choice.options)))
             return [plugin for step in steps for plugin in self.resolve(step)]
         function, origin = self._load(choice.name)
         if choice.name in self.option_models:
             validate(self.option_models[choice.name], choice.options)
         # A plug-in may have an option of its own called `device`, and a suite that sets it.
         own = DEVICE_PARAMETERS.intersection(() if origin == "built_in" else choice.options)
-        options = validate(_options_model(function, self.offered - own, 1), choice.options)
+        options = validate(options_model(function, self.offered - own, 1), choice.options)
         # Assay's own defaults are spelled out for the report. Others' need not survive JSON.
         spelled = options.model_dump(mode="json") if origin == "built_in" else choice.options
         plugin = Plugin(Choice.of(choice.name, **spelled), function, options, origin)
@@ -145,9 +146,25 @@ class Family:
     def knows(self, name: str) -> bool:
         return self.origin(name) != "entry_point" or name in self.names()
 
+    def require_one_meaning(self, choice: Choice) -> None:
+        """Or another function would run than the one that a plug-in's author gave that name."""
+        for place, step in enumerate(choice.steps or ()):
+            with under("steps", place):
+                self.require_one_meaning(step)
+        named = _installed(self.entry_point_group).select(name=choice.name)
+        meanings = sorted({entry.value for entry in named})
+        if self.origin(choice.name) == "built_in":
+            meanings.append("Assay's own")
+        if len(meanings) > 1 and choice.steps is None:
+            raise SuiteError(
+                f"The {self.noun} {choice.name!r} could be {' or '.join(meanings)}. "
+                "Rename that entry point, or uninstall its package."
+            )
+
     def _load(self, name: str) -> tuple[Callable[..., Any], Origin]:
         if not self.knows(name):
-            raise SuiteError(f"Unknown {self.noun} {name!r}. {suggest(name, self.names())}")
+            advice = _HOW_TO_NAME if "." in name else suggest(name, self.names())
+            raise SuiteError(f"Unknown {self.noun} {name!r}. {advice}")
         origin = self.origin(name)
         if name in self.extras:
             require(self.extras[name], f"The {self.noun} {name!r}")
@@ -159,14 +176,26 @@ class Family:
         try:
             function = resolve_name(path)
         except (Exception, SystemExit) as error:  # Importing runs the plug-in's own code.
-            raise SuiteError(f"Cannot import {path}: {describe(error)}") from None
-        if not inspect.isfunction(function):
-            raise SuiteError(f"{path} must be a function.")
+            advice = f" {_HOW_TO_NAME}" if _is_misnamed(path, error) else ""
+            raise SuiteError(f"Cannot import {path}: {describe(error)}.{advice}") from None
+        if not (inspect.isfunction(function) and inspect.signature(function).parameters):
+            raise SuiteError(f"{path} must be a function, whose first parameter is its input.")
         return function, origin
 
 
 @cache
-def _options_model(
+def _installed(group: str) -> EntryPoints:
+    return entry_points(group=group)
+
+
+def _is_misnamed(path: str, error: BaseException) -> bool:
+    """As opposed to lacking a library that it imports."""
+    missing = isinstance(error, ModuleNotFoundError) and path.startswith(str(error.name))
+    return missing or "/" in path
+
+
+@cache
+def options_model(
     function: Callable[..., Any], offered: frozenset[str], inputs: int = 0
 ) -> type[UserModel]:
     parameters = list(inspect.signature(function).parameters.values())[inputs:]
@@ -191,7 +220,7 @@ def _options_model(
 
 
 def _type_of(option: inspect.Parameter, function: Callable[..., Any]) -> Any:
-    """A type that was imported only for a type checker is not checked."""
+    """A type that only a type checker can read is not checked."""
     if option.annotation is option.empty:
         return Any
     alone = SimpleNamespace(__annotations__={"type": option.annotation})
@@ -199,5 +228,5 @@ def _type_of(option: inspect.Parameter, function: Callable[..., Any]) -> Any:
         return get_type_hints(alone, inspect.unwrap(function).__globals__, include_extras=True)[
             "type"
         ]
-    except NameError:
+    except (NameError, TypeError):
         return Any

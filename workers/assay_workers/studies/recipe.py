@@ -31,6 +31,7 @@ class Recipe(Model):
 
     @classmethod
     def of(cls, family: Family, choice: Choice) -> "Recipe":
+        family.require_one_meaning(choice)
         plugins = family.resolve(choice)
         if choice.steps is None and choice.name in family.preludes:
             plugins = family.resolve(Choice.of(family.preludes[choice.name])) + plugins
