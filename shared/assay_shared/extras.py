@@ -1,5 +1,7 @@
 """The optional parts of the install."""
 
+import shlex
+import sys
 from importlib.util import find_spec
 
 from assay_shared.errors import InputError
@@ -24,7 +26,6 @@ def installed(extra: str) -> bool:
 
 def require(extra: str, purpose: str) -> None:
     if not installed(extra):
-        raise InputError(
-            f"{purpose} needs the {extra!r} extra. "
-            f"Install it from Assay's folder with: pip install '.[{extra}]'"
-        )
+        # This Python has Assay already, so its pip adds the extra, whatever Assay came from.
+        command = shlex.join([sys.executable, "-m", "pip", "install", f"assay-bench[{extra}]"])
+        raise InputError(f"{purpose} needs the {extra!r} extra. Install it with: {command}")
