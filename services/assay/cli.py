@@ -7,6 +7,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from typing import Annotated
 
 import typer
 
@@ -31,6 +32,7 @@ app = typer.Typer(
     help="Did a change to your training data make the model better, and is the difference real?",
     no_args_is_help=True,
     add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
@@ -49,6 +51,23 @@ _COMMANDS: dict[typer.Typer, Sequence[Callable[..., None]]] = {
 for group, commands in _COMMANDS.items():
     for command in commands:
         group.command(command.__name__.rstrip("_"))(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"assay {version('assay-bench')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print Assay's version.")
+    ] = False,
+) -> None:
+    """Those that come before a command."""
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from assay_shared.errors import InputError
 from assay_shared.extras import require
+from assay_shared.paths import resolved
 
 DEFAULT_LEASE_SECONDS = 60
 
@@ -35,7 +36,8 @@ class Settings(BaseSettings):
             return cls()
         except ValidationError as error:
             first = error.errors()[0]
-            raise InputError(f"ASSAY_{str(first['loc'][0]).upper()}: {first['msg']}.") from None
+            name = f"ASSAY_{str(first['loc'][0]).upper()}"  # A secret is any text, so never this.
+            raise InputError(f"{name}: {first['msg']}, not {first['input']!r:.80}.") from None
 
     def broker(self) -> str:
         """The fleet's Redis, if all that a fleet needs is set."""
@@ -43,7 +45,7 @@ class Settings(BaseSettings):
         if not (self.broker_url and self.database_url):
             raise InputError(
                 "A fleet needs both ASSAY_BROKER_URL and ASSAY_DATABASE_URL. "
-                "`make fleet` starts one on this machine."
+                "`assay fleet up` starts one on this machine."
             )
         url = self.broker_url.get_secret_value()
         if not _REDIS_URL.fullmatch(url):  # A parser's own error would quote the password.
@@ -71,9 +73,12 @@ class Settings(BaseSettings):
         return str(self.private_home() / "artifacts")
 
     def private_home(self) -> Path:
-        home = self.home.expanduser().resolve()
+        home = resolved(self.home)
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)  # Artifacts hold users' text.
         except OSError as error:
-            raise InputError(f"Cannot use {self.home} as ASSAY_HOME: {error.strerror}.") from None
+            raise InputError(
+                f"Cannot use {self.home} as ASSAY_HOME: {error.strerror}. "
+                "Set it to a folder that you can write to."
+            ) from None
         return home

@@ -16,6 +16,7 @@ from assay_shared.validation import validate
 MAX_BYTES = 2**20
 MAX_VALUES = 100_000
 MAX_DEPTH = 32
+_DATA_ENDINGS = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
 
 DEFAULT_STUDY = "cleaning"
 # By name, so that a run loads only its own study.
@@ -43,6 +44,8 @@ class SuiteFile:
     def read(
         cls, path: Path, kind: str = "suite", needs: str = "`suite:` and `datasets:`"
     ) -> "SuiteFile":
+        if path.suffix.lower() in _DATA_ENDINGS:
+            raise InputError(f"{path} is data, not a {kind}. `assay check` takes a data file.")
         try:
             with path.open("rb") as file:
                 raw = file.read(MAX_BYTES + 1)
@@ -55,10 +58,14 @@ class SuiteFile:
             _check_shape(root, path)
             return cls(path, root, loader.construct_document(root))
         except OSError as error:
-            raise InputError(f"Cannot read the {kind} {path}: {error.strerror}.") from None
+            problem = f"Cannot read the {kind} {path}: {error.strerror}."
+            raise InputError(f"{problem} Name a YAML file with {needs}.") from None
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}.") from None
+            raise InputError(
+                f"{path}, line {line}: not valid YAML: {error.problem}. "
+                "Indent with spaces, close each bracket, and quote a value that holds `: `."
+            ) from None
         except (yaml.YAMLError, ValueError, RecursionError):
             raise InputError(f"{path} is not a YAML file in UTF-8 or UTF-16.") from None
 

@@ -75,7 +75,7 @@ def test_an_error_gives_its_place_and_its_remedy(tmp_path, text, message):
 
 def test_a_missing_extra_is_reported_with_its_install_command(tmp_path, monkeypatch):
     monkeypatch.setattr("assay_shared.extras.find_spec", lambda _: None)
-    with pytest.raises(assay.InputError, match=r"pip install '.\[peers\]'"):
+    with pytest.raises(assay.InputError, match=r"-m pip install 'assay-bench\[peers\]'"):
         dry_run(write_suite(tmp_path, cleaners=["cleanlab"]))
 
 

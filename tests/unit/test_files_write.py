@@ -121,7 +121,7 @@ def test_a_name_is_refused_before_any_work(tmp_path):
 
 def test_a_full_disk_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
     def fail(_):
-        raise OSError(errno.ENOSPC, "full")
+        raise OSError(errno.ENOSPC, "No space left on device")
 
     (path := tmp_path / "rows.csv").write_text("old")
     monkeypatch.setattr(os, "fsync", fail)

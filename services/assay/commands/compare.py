@@ -11,11 +11,15 @@ _ONLY = "FIELD=NAME"
 
 
 def compare(
-    a: Annotated[str, typer.Argument(help="The baseline run: its id, or enough of its end.")],
-    b: Annotated[str, typer.Argument(help="The run to judge; or 'last'.")],
+    a: Annotated[
+        str, typer.Argument(metavar="A", help="The baseline run: its id, or enough of its end.")
+    ],
+    b: Annotated[str, typer.Argument(metavar="B", help="The run to judge; or 'last'.")],
     only: Annotated[
         list[str] | None,
-        typer.Option(metavar=_ONLY, help="A dataset, defects, cleaner, probe, model or mode."),
+        typer.Option(
+            metavar=_ONLY, help="Only this dataset, defects, cleaner, probe, model or mode."
+        ),
     ] = None,
     only_a: Annotated[list[str] | None, typer.Option(metavar=_ONLY, help="In run A alone.")] = None,
     only_b: Annotated[list[str] | None, typer.Option(metavar=_ONLY, help="In run B alone.")] = None,

@@ -18,12 +18,17 @@ FleetFolder = Annotated[
 
 
 def worker(
-    pool: Literal["cpu", "gpu", "audit"] = "cpu",
+    pool: Annotated[
+        Literal["cpu", "gpu", "audit"], typer.Option(help="Whose units to take.")
+    ] = "cpu",
     concurrency: Annotated[
-        int | None, typer.Option(min=1, help="[default: a process a core, or a GPU; 4 for audit]")
+        int | None,
+        typer.Option(
+            metavar="N", min=1, help="Processes. [default: one a core, or a GPU; 4 for audit]"
+        ),
     ] = None,
     gpus_per_worker: Annotated[
-        int | None, typer.Option(min=1, help="For models too large for one GPU.")
+        int | None, typer.Option(metavar="N", min=1, help="For models too large for one GPU.")
     ] = None,
     check: Annotated[
         bool, typer.Option("--check", help="Start none; fail unless one is alive on this host.")
@@ -55,7 +60,9 @@ def doctor(json: Json = False) -> None:
 
 def up(
     folder: FleetFolder = Path(".fleet"),
-    workers: Annotated[int, typer.Option(min=1, help="Of the cpu pool.")] = 1,
+    workers: Annotated[
+        int, typer.Option(metavar="N", min=1, help="How many for the cpu pool.")
+    ] = 1,
 ) -> None:
     """Start Redis, Postgres, workers, Flower and the dashboard, on loopback."""
     local = _local_fleet(folder)
@@ -63,12 +70,12 @@ def up(
     terminal.say(
         "The fleet is up.",
         *addresses,
-        f"`make submit` now uses it. In a shell: . {local.settings_file}",
+        f"To use it in a shell: . {local.settings_file}",
     )
 
 
 def down(folder: FleetFolder = Path(".fleet")) -> None:
-    """Stop it. Its ledger and artifacts are kept for the next start."""
+    """Stop the fleet, and keep its ledger and artifacts for the next start."""
     terminal.say(
         "The fleet has stopped." if _local_fleet(folder).stop() else "No fleet was running."
     )

@@ -12,8 +12,10 @@ RunId = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Output = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="[default: a new folder in assay-output]")
+    Path | None,
+    typer.Option(metavar="DIR", help="Where to write. [default: a new folder in assay-output]"),
 ]
+RequiredOutput = Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace the files that Assay wrote in DIR.")
 ]

@@ -48,13 +48,15 @@ def check(
     ] = None,
     output: Output = None,
     overwrite: Overwrite = False,
-    row_text: Annotated[bool, typer.Option(help="Leave it out of the report, for sharing.")] = True,
+    row_text: Annotated[
+        bool, typer.Option(help="Whether the report quotes rows. Leave them out to share it.")
+    ] = True,
 ) -> None:
     """Profile a file, clean it, and say whether to use the result."""
     with terminal.progress_bar() as on_progress:
         checked = assay.check(
             file,
-            text=text or (),
+            text=text,
             label=label,
             id=id,
             group=group,
@@ -82,13 +84,13 @@ def clean(
         str,
         typer.Option(
             metavar="NAME",
-            help="'none' only converts. 'redact', 'annotate', 'hash', 'substitute' and 'rewrite' "
-            "are for personal data.",
+            help="Any cleaner or step, or MODULE:FUNCTION. 'none' only converts. 'redact', "
+            "'annotate', 'hash', 'substitute' and 'rewrite' are for personal data.",
         ),
     ] = "evidence",
     settings: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="An option of the cleaner. Repeat it."),
+        typer.Option("--set", metavar="KEY=VALUE", help="A cleaner's option. May be repeated."),
     ] = None,
     single_label: SingleLabel = False,
     redact: Annotated[
@@ -109,15 +111,15 @@ def clean(
         cleaned = assay.clean(
             file,
             output,
-            text=text or (),
+            text=text,
             label=label,
             id=id,
             cleaner=cleaner,
             options=_options(settings or []),
             single_label=single_label,
-            redact=redact or (),
-            drop=drop or (),
-            keep=keep or (),
+            redact=redact,
+            drop=drop,
+            keep=keep,
             on_progress=on_progress,
         )
     written = [output] if cleaner == "none" else [output, changes_file(output)]

@@ -9,6 +9,7 @@ import typer
 
 from assay import terminal
 from assay.commands.options import Json, RunId
+from assay_shared.paths import local_folder
 
 
 def publish(
@@ -41,7 +42,8 @@ def publish(
         asked = validate(
             Publishing, {"tables": tables or own.tables, "names": [*(name or ()), *own.names]}
         )
-        folder = OutputFolder(output.expanduser())
+        folder = OutputFolder(local_folder(output))
+        folder.require_writable()
         published = publishing.publish(site, found.id, folder, asked, with_workspace=workspace)
     if json:
         print(dumps(asdict(published), indent=1))

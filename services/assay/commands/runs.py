@@ -1,15 +1,24 @@
 """Commands for runs that exist."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from assay import terminal
-from assay.commands.options import Json, Output, Overwrite, RunId
+from assay.commands.options import Json, Overwrite, RunId
 from assay.commands.submit import show
 
+Output = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Where to write. [default: where it was submitted to]"),
+]
 
-def runs(limit: Annotated[int, typer.Option(min=1, max=10_000)] = 20, json: Json = False) -> None:
+
+def runs(
+    limit: Annotated[int, typer.Option(metavar="N", min=1, max=10_000, help="How many.")] = 20,
+    json: Json = False,
+) -> None:
     """List the latest runs."""
     from pydantic_core import to_json
 

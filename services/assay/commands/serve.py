@@ -11,7 +11,9 @@ def serve(
     address: Annotated[
         str, typer.Option(help="Where to listen. Beyond loopback, set ASSAY_DASHBOARD_TOKEN.")
     ] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65_535, help="0 takes any free one.")] = 8400,
+    port: Annotated[
+        int, typer.Option(min=0, max=65_535, help="The port to listen on; 0 takes any.")
+    ] = 8400,
 ) -> None:
     """Serve a read-only dashboard of runs and their results.
 

@@ -11,6 +11,7 @@ import typer
 
 from assay import terminal
 from assay_shared.errors import InputError
+from assay_shared.paths import local_folder
 
 
 def init(
@@ -19,7 +20,7 @@ def init(
     """Write an example suite with its data, and a schema for editors."""
     from assay_workers.files.storage import naming, save
 
-    folder = folder.expanduser()
+    folder = local_folder(folder)
     example = {
         file.name: file.read_bytes() for file in files("assay").joinpath("example").iterdir()
     }
@@ -34,7 +35,7 @@ def init(
 
 
 def schema() -> None:
-    """Print the JSON Schema of suites, with the names of installed plug-ins."""
+    """Print the JSON Schema of suites. It names installed plug-ins too."""
     print(_schema_text())
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from assay import terminal
-from assay.commands.options import FAILED, Output, Overwrite, RunId
+from assay.commands.options import FAILED, Output, Overwrite, RequiredOutput, RunId
 
 if TYPE_CHECKING:
     from assay.output.outcome import Outcome
@@ -81,9 +81,11 @@ def show(outcome: "Outcome[Any]", json: bool) -> None:
 
 def rows(
     run: RunId,
-    output: Annotated[Path, typer.Option(metavar="DIR")],
-    format: Literal["csv", "jsonl", "parquet"] = "csv",
-    seed: Annotated[int | None, typer.Option(help="[default: every seed]")] = None,
+    output: RequiredOutput,
+    format: Annotated[
+        Literal["csv", "jsonl", "parquet"], typer.Option(help="Of the files.")
+    ] = "csv",
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Only this seed's rows.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Write each arm's kept rows, changed rows and predictions."""

@@ -10,7 +10,9 @@ from pathlib import Path
 from assay.fleet.addresses import web_address
 from assay.fleet.processes import LOOPBACK, Processes, free_port, listening
 from assay.fleet.servers import find_binary, start_postgres, start_redis
+from assay_shared.errors import InputError
 from assay_shared.extras import installed
+from assay_shared.paths import resolved
 from assay_shared.settings import Settings
 
 _PAGES = {"flower": ("flower", 5555, "fleet"), "dashboard": ("serve", 8400, "dashboard")}
@@ -23,7 +25,11 @@ _EXTRAS = {"gpu": "gpu", "audit": "llm"}
 class LocalFleet:
     def __init__(self, folder: Path) -> None:
         self.settings_file = folder / "env"
-        self._folder = folder.resolve()
+        self._folder = resolved(folder)
+        self._password = self._folder / "password"
+        is_fleets = os.path.lexists(self._password) or not os.path.lexists(self._folder)
+        if not is_fleets and (not self._folder.is_dir() or any(self._folder.iterdir())):
+            raise InputError(f"{folder} is not a fleet's folder, and stays. Name another --folder.")
         self._processes = Processes(self._folder)
 
     def start(self, workers: int) -> list[str]:
@@ -49,7 +55,7 @@ class LocalFleet:
         return self._processes.stop()
 
     def _start_all(self, workers: int) -> str:
-        password = self._folder / "password"
+        password = self._password
         if not password.exists():
             password.write_text(secrets.token_hex(16))
         settings = {

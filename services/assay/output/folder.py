@@ -30,17 +30,20 @@ class OutputFolder:
 
     def require_free(self, *, overwrite: bool, also: Iterable[str] = ()) -> None:
         """Refuse now what would be refused after the run. Nothing is written."""
-        existing = self._nearest_existing()
-        if not (existing.is_dir() and os.access(existing, os.R_OK | os.W_OK | os.X_OK)):
-            raise InputError(
-                f"{existing} is not a folder that can be written to. Choose another --output."
-            )
-        if existing == self.path and not overwrite and any(self.path.iterdir()):
+        self.require_writable()
+        if os.path.lexists(self.path) and not overwrite and any(self.path.iterdir()):
             raise InputError(
                 f"{self.path} is not empty. Choose another --output, or add --overwrite, "
                 "which replaces only files that Assay wrote."
             )
         self._require_ours([*_REPORT_FILES, *also])
+
+    def require_writable(self) -> None:
+        existing = self._nearest_existing()
+        if not (os.access(existing, os.R_OK | os.W_OK | os.X_OK) and existing.is_dir()):
+            raise InputError(
+                f"{existing} is not a folder that can be written to. Choose another --output."
+            )
 
     def holds_run(self, run_id: str) -> bool:
         with suppress(OSError, ValueError):

@@ -106,7 +106,9 @@ def file_lines(path: Path) -> Iterator[bytes]:
                     )
                 yield line.removeprefix(codecs.BOM_UTF8)
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        raise InputError(
+            f"Cannot read {path}: {error.strerror}. Name a measurements.jsonl, or a run."
+        ) from None
 
 
 def batches(lines: Iterable[bytes]) -> Iterator[list[bytes]]:

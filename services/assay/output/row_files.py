@@ -8,7 +8,8 @@ import polars as pl
 from assay.output.folder import OutputFolder
 from assay.runs.managing import opened
 from assay.seals.identity import seal_record
-from assay_shared.errors import InputError
+from assay_shared.errors import InputError, listed
+from assay_shared.paths import local_folder
 from assay_workers.data.draws import changes, expand
 from assay_workers.execution.reporting import read_history
 from assay_workers.files.write import check_writable, encode_table
@@ -20,7 +21,7 @@ def write_row_files(
     run_id: str, output: Path, ending: str, seed: int | None, *, overwrite: bool
 ) -> None:
     check_writable(f"rows.{ending}")
-    folder = OutputFolder(output)
+    folder = OutputFolder(local_folder(output))
     folder.require_free(overwrite=overwrite)
     with opened(run_id) as (site, run):
         with site.ledger.transaction() as ledger:
@@ -31,8 +32,11 @@ def write_row_files(
                 )
         history = read_history(site, run.id)
     measured = Measured(history, site.store)
-    if not any(seed in (None, *draws) for draws in measured.draws.values()):
-        raise InputError(f"Run {run_id} has no rows{'' if seed is None else f' for seed {seed}'}.")
+    seeds = sorted(set().union(*measured.draws.values()))
+    if not seeds:
+        raise InputError(f"Run {run.id} has no rows. `assay status {run.id}` says how far it got.")
+    if seed not in (None, *seeds):
+        raise InputError(f"Run {run.id} has no rows for seed {seed}. Choose from: {listed(seeds)}.")
     # The kept rows are for training, so they stay exactly as they were.
     named = (
         (f"{stem}.{ending}", rows, not stem.endswith("kept"))

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from os import PathLike
 
 import polars as pl
 
+from assay.arguments import checked
 from assay.output.outcome import Outcome
 from assay.own_file.cleaning import Cleaned
 from assay.own_file.implied_suite import CLEANER, ImpliedSuite
@@ -61,10 +62,11 @@ class Checked(Outcome):
         return [*summary, self.advice, *super()._closing_lines()]
 
 
+@checked
 def check(
     data: Data,
     *,
-    text: str | Sequence[str] = (),
+    text: str | Sequence[str] | None = None,
     label: str | None = None,
     id: str | None = None,
     group: str | None = None,
@@ -73,7 +75,7 @@ def check(
     test: "Data | None" = None,
     against: "Data | None" = None,
     reviewed: "Data | None" = None,
-    output: str | Path | None = None,
+    output: str | PathLike[str] | None = None,
     overwrite: bool = False,
     row_text: bool = True,
     on_progress: OnProgress | None = None,
@@ -82,8 +84,8 @@ def check(
 
     Columns that are not named are guessed. Without `test`, a fifth of the rows are held out.
     """
-    given = {"train": data, "test": test, "against": against, "reviewed": reviewed}
-    inputs = {role: one for role, one in given.items() if one is not None}
+    others = {"test": test, "against": against, "reviewed": reviewed}
+    inputs = {"train": data} | {role: one for role, one in others.items() if one is not None}
     keys = {"text": text, "label": label, "id": id, "group": group, "time": time}
     implied = ImpliedSuite(inputs, keys | {"single_label": single_label}, row_text)
     table = implied.tables.train

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
 from pydantic import JsonValue
 
+from assay.arguments import checked
 from assay.output.notebook import paragraphs
 from assay.own_file.inputs import Data, as_list, read_input, refuse_to_replace
 from assay.search_path import importable
@@ -77,19 +79,20 @@ class Cleaned:
         return paragraphs([*self.notes, self.summary()]) + self.changes._repr_html_()
 
 
+@checked
 def clean(
     data: Data,
-    output: str | Path | None = None,
+    output: str | PathLike[str] | None = None,
     *,
-    text: str | Sequence[str] = (),
+    text: str | Sequence[str] | None = None,
     label: str | None = None,
     id: str | None = None,
     cleaner: str = "evidence",
     options: Mapping[str, JsonValue] | None = None,
     single_label: bool = False,
-    redact: str | Sequence[str] = (),
-    drop: str | Sequence[str] = (),
-    keep: str | Sequence[str] = (),
+    redact: str | Sequence[str] | None = None,
+    drop: str | Sequence[str] | None = None,
+    keep: str | Sequence[str] | None = None,
     on_progress: "OnProgress | None" = None,
 ) -> Cleaned:
     """Clean `data`. With `output`, write the kept rows there and the changes beside them.
@@ -98,8 +101,8 @@ def clean(
     An anonymizer refuses other columns with personal data, unless `redact`, `drop` or `keep`
     names them, and tells `on_progress` how far it is.
     """
-    target = str(output) if output else None
-    if target:
+    target = None if output is None else fspath(output)
+    if target is not None:
         check_writable(target)
         refuse_to_replace([data], [target, changes_file(target)])
     with importable([Path()] if ":" in cleaner else []):
@@ -135,9 +138,11 @@ def _steps(cleaner: str, options: Mapping[str, JsonValue]) -> list[Plugin]:
     if reserved := {"name", "steps", "as"} & options.keys():
         raise InputError(f"{min(reserved)!r} is no option of a cleaner here. Use it in a suite.")
     try:
-        return CLEANERS.resolve(validate(Choice, {"name": cleaner, **options}))
+        choice = validate(Choice, {"name": cleaner, **options})
+        CLEANERS.require_one_meaning(choice)
+        return CLEANERS.resolve(choice)
     except SuiteError as error:
-        raise InputError(error.with_place()) from None
+        raise InputError(f"--cleaner {cleaner}: {error.with_place()}") from None
 
 
 def _anonymize(

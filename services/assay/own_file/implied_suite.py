@@ -9,6 +9,7 @@ import yaml
 
 from assay.own_file.inputs import Data, as_list, location_of, read_input
 from assay_shared.cleaning.suite import Suite
+from assay_shared.paths import resolved
 from assay_shared.validation import validate
 from assay_workers.data.guess import guess_columns
 from assay_workers.data.review import ROW
@@ -76,7 +77,7 @@ class ImpliedSuite:
             return f"{role}.parquet"
         if "://" in location:
             return shown(location)  # Without its credentials.
-        return os.path.relpath(Path(location).expanduser().resolve(), folder.resolve())
+        return os.path.relpath(resolved(location), resolved(folder))
 
     def _version_name(self) -> str | None:
         if "against" not in self._read:

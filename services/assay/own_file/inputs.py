@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import polars as pl
 
 from assay_shared.errors import InputError
+from assay_shared.paths import resolved
 from assay_workers.data.local import read_file
 from assay_workers.data.tables import Table
 from assay_workers.files.huggingface import from_dataset
@@ -43,7 +44,8 @@ def read_input(data: Data, name: str, columns: Sequence[str]) -> Table:
             remedy = "Give each column one name and one plain type"
             raise QuotingError(f"{remedy}: {error}", f"{remedy}.") from None
     raise InputError(
-        f"Give a path, a polars or pandas frame or a datasets.Dataset, not {type(data).__name__}."
+        f"{name}: Give a path, a polars or pandas frame or a datasets.Dataset, "
+        f"not {type(data).__name__}."
     )
 
 
@@ -51,11 +53,9 @@ def refuse_to_replace(inputs: Sequence["Data | None"], outputs: Sequence[str]) -
     """Compare the files themselves, so that a link or another spelling does not get through."""
     for location in filter(None, (location_of(data) for data in inputs if data is not None)):
         for output in outputs:
-            source, target = (
-                Path(name.removeprefix("file://")).expanduser() for name in (location, output)
-            )
-            same = source.exists() and target.exists() and source.samefile(target)
-            if same or location == output or source.resolve() in target.resolve().parents:
+            source, target = (resolved(name.removeprefix("file://")) for name in (location, output))
+            same = all(map(os.path.exists, (source, target))) and source.samefile(target)
+            if same or location == output or source in target.parents:
                 raise InputError(f"{target.name} would replace the input. Choose another --output.")
 
 

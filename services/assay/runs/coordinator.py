@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from assay.search_path import importable
 from assay_shared.errors import ServiceError
 from assay_shared.ledger.presence import live_workers
 from assay_shared.ledger.tables import UNFINISHED, Run
+from assay_shared.paths import local_folder
 from assay_shared.settings import Settings
 from assay_shared.suite import BaseSuite, Policy
 from assay_shared.validation import Model
@@ -51,12 +53,12 @@ class Coordinator:
     folder: OutputFolder
 
     @classmethod
-    def new(cls, name: str, output: str | Path | None) -> "Coordinator":
+    def new(cls, name: str, output: str | PathLike[str] | None) -> "Coordinator":
         settings = Settings.read()
         if settings.broker_url:
             settings.broker()
         run_id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
-        folder = Path(output).expanduser() if output else default_folder(name, run_id)
+        folder = local_folder(output) if output else default_folder(name, run_id)
         return cls(settings, run_id, OutputFolder(folder))
 
     def create(self, site: Site, suite: BaseSuite, plan: Model, launch: Launch) -> None:

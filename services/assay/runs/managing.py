@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from os import PathLike
 from typing import Any
 
+from assay.arguments import checked
 from assay.output.folder import OutputFolder
 from assay.output.outcome import Outcome, collect
 from assay.runs.coordinator import Coordinator, OnProgress, default_folder
@@ -14,6 +15,7 @@ from assay.runs.standing import Standing, Summary, standing, summary
 from assay_shared.errors import InputError
 from assay_shared.ledger import runs
 from assay_shared.ledger.tables import REPORT_STAGE, Run
+from assay_shared.paths import local_folder
 from assay_shared.results import CANCELLED
 from assay_shared.settings import Settings
 from assay_workers.execution.advance import advance
@@ -34,10 +36,11 @@ def status(run: str) -> Standing:
         return standing(ledger, found)
 
 
+@checked
 def resume(
     run: str,
     *,
-    output: str | Path | None = None,
+    output: str | PathLike[str] | None = None,
     overwrite: bool = False,
     on_progress: OnProgress | None = None,
 ) -> Outcome[Any]:
@@ -56,7 +59,9 @@ def resume(
         return Coordinator(Settings.read(), found.id, folder).follow(site, on_progress)
 
 
-def report(run: str, *, output: str | Path | None = None, overwrite: bool = False) -> Outcome[Any]:
+def report(
+    run: str, *, output: str | PathLike[str] | None = None, overwrite: bool = False
+) -> Outcome[Any]:
     """Write a run's output folder again, or for the first time if nobody was waiting for it."""
     with opened(run) as (site, found):
         if not (found.report or found.status):
@@ -99,9 +104,9 @@ def opened(run: str) -> Iterator[tuple[Site, Run]]:
         yield site, found
 
 
-def _folder(run: Run, output: str | Path | None, overwrite: bool) -> OutputFolder:
+def _folder(run: Run, output: str | PathLike[str] | None, overwrite: bool) -> OutputFolder:
     """The one that the run was submitted with, unless another is named."""
-    launch = Launch(output=Path(output).expanduser()) if output else Launch.of(run)
+    launch = Launch(output=local_folder(output)) if output else Launch.of(run)
     folder = OutputFolder(launch.output or default_folder(run.suite, run.id))
     folder.require_free(overwrite=overwrite or launch.overwrite or folder.holds_run(run.id))
     return folder

@@ -55,7 +55,9 @@ def plan_pruning(site: Site, retention: Retention) -> Pruning:
         hashes = hashes_in(texts(ledger, without_runs=doomed_runs))
     run_ids, marks = {run.id for run in runs}, site.store.marks()
     if unknown := doomed_runs - run_ids - marks:
-        raise InputError(f"There is no run {listed(sorted(unknown))}. `assay runs` lists them.")
+        raise InputError(
+            f"There is no run {listed(sorted(unknown))}. Give a whole id, as `assay runs` lists it."
+        )
     _require_own(marks - run_ids - doomed_runs - {_ALL_MARKED})
 
     files = {file.name: file for shelf in SHELVES for file in site.store.files(shelf)}

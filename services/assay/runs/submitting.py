@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from assay.arguments import checked
 from assay.output.outcome import Outcome
 from assay.runs.coordinator import Coordinator, OnProgress
 from assay.runs.launch import Launch
@@ -12,14 +14,14 @@ from assay.runs.planning import plan_suite, preview_suite
 from assay.studies.preview import Preview
 from assay_shared.suite import Policy, Trace
 from assay_shared.suite_file import SuiteFile
-from assay_shared.validation import validate
 from assay_workers.execution.site import Site
 
 
+@checked
 def submit(
-    suite: str | Path,
+    suite: str | PathLike[str],
     *,
-    output: str | Path | None = None,
+    output: str | PathLike[str] | None = None,
     overwrite: bool = False,
     fail_fast: bool = False,
     trace: Trace | None = None,
@@ -30,14 +32,14 @@ def submit(
 
     Bad input raises InputError before anything runs. A unit that fails does not raise: see `ok`.
     """
-    flags = validate(Policy, {"fail_fast": fail_fast, "trace": trace, "tables": tables})
+    flags = Policy(fail_fast=fail_fast, trace=trace, tables=tables)
     with created(Path(suite), output, overwrite, flags) as (coordinator, site):
         return coordinator.follow(site, on_progress)
 
 
 @contextmanager
 def created(
-    path: Path, output: str | Path | None, overwrite: bool, flags: Policy
+    path: Path, output: str | PathLike[str] | None, overwrite: bool, flags: Policy
 ) -> Iterator[tuple[Coordinator, Site]]:
     """A suite's run, in the ledger but not yet started. Flags that are given override its keys."""
     with SuiteFile.read(path).suite() as written:

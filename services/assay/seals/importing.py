@@ -19,6 +19,7 @@ from assay_shared.errors import InputError, ServiceError
 from assay_shared.ledger.ledger import Transaction
 from assay_shared.ledger.scores import index_run
 from assay_shared.ledger.tables import Run, StoredRecord
+from assay_shared.paths import expanded
 from assay_shared.records import Envelope
 from assay_shared.records.run import SealRecord
 from assay_shared.settings import Settings
@@ -33,7 +34,7 @@ class Imported(NamedTuple):
 
 def import_seal(path: Path) -> Imported:
     with naming(str(path)):
-        files = read_folder(path.expanduser())
+        files = read_folder(expanded(path))
         contents = check(files)
     seal = contents.seal
     with Site.opened(Settings.read()) as site:

@@ -12,6 +12,7 @@ from assay.seals.folder import ROWS, Seal, SealedRun, write_folder
 from assay.seals.identity import portable_records, seal_record
 from assay.seals.rows import row_lines
 from assay_shared.errors import InputError, SuiteError
+from assay_shared.paths import local_folder
 from assay_shared.records.run import Provenance
 from assay_shared.results import RESULTS
 from assay_shared.validation import validate
@@ -29,7 +30,7 @@ def seal_run(name: str, output: Path | None = None, commit: str | None = None) -
     files |= seal.own_files()
     with naming(f"Run {run.id} cannot be sealed"):
         check(files)  # Better refused now than when the job and its disk are gone.
-    path = output.expanduser() if output else Path(f"{run.id}.seal")
+    path = local_folder(output) if output else Path(f"{run.id}.seal")
     write_folder(path, files)
     return path
 

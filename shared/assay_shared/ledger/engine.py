@@ -24,6 +24,7 @@ from assay_shared.extras import require
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 
+_SQLITE = ("sqlite", "sqlite+pysqlite")
 _MIGRATION_LOCK = 0x61737361  # Any number that every process agrees on.
 
 
@@ -32,7 +33,8 @@ def open_engine(address: str, lease_seconds: float) -> Engine:
         url = make_url(address)
     except (ArgumentError, ValueError):
         url = None
-    if url and url.get_backend_name() == "sqlite":
+    # A database in memory would be another, empty one for each thread.
+    if url and url.drivername in _SQLITE and url.database not in (None, "", ":memory:"):
         engine = create_engine(url, connect_args={"timeout": 60}, hide_parameters=True)
         event.listen(engine, "connect", _configure_sqlite)
         # A deferred transaction that reads and then writes fails at once if another is writing.

@@ -13,6 +13,7 @@ from assay_shared.ledger.tables import REPORT_STAGE, UNFINISHED, Attempt, Run, S
 LAST = "last"
 ON_FLEET = select(Run.id).where(col(Run.status).is_(None), col(Run.on_fleet))
 """The runs that a fleet has yet to end."""
+_ELSEWHERE = "For a fleet's runs, set its ASSAY_DATABASE_URL."
 
 
 def latest(
@@ -32,11 +33,10 @@ def find(ledger: Transaction, name: str) -> str:
         named = name and name.isprintable()
         found = latest(ledger, 3, col(Run.id).endswith(name, autoescape=True)) if named else []
     if name == LAST and not found:
-        raise InputError("The ledger has no runs yet. A fleet's need its ASSAY_DATABASE_URL.")
+        raise InputError(f"The ledger has no runs yet. `assay submit` starts one. {_ELSEWHERE}")
     if not found:
         raise InputError(
-            f"The ledger has no run {name!r}. `assay runs` lists those that it has; "
-            "a fleet's need its ASSAY_DATABASE_URL."
+            f"The ledger has no run {name!r}. `assay runs` lists those that it has. {_ELSEWHERE}"
         )
     if len(found) > 1:
         raise InputError(f"{name!r} fits {listed(run.id for run in found)}. Give more of the id.")

@@ -8,6 +8,7 @@ import polars as pl
 from pydantic import TypeAdapter, ValidationError
 
 from assay_shared.errors import InputError, SuiteError, suggest, under
+from assay_shared.paths import expanded
 from assay_shared.suite import Dataset
 from assay_workers.data.catalog import TRAINING, Shelf, with_catalog_defaults
 from assay_workers.data.columns import column
@@ -28,7 +29,10 @@ def read_local(
         return _read_own_files(dataset, dataset.train, folder)
     if data_dir:
         if not data_dir.is_dir():
-            raise InputError(f"ASSAY_DATA_DIR is {data_dir}, which is not a folder.")
+            raise InputError(
+                f"ASSAY_DATA_DIR is {data_dir}, which is not a folder. "
+                f"Set it to one that holds <name>/<split>{_SPLIT_ENDING}, or unset it."
+            )
         copy = data_dir.joinpath(*filter(None, _place_of_copy(dataset, shelf)))
         if any(copy.glob(f"*{_SPLIT_ENDING}")):
             return _read_copy(with_catalog_defaults(dataset, shelf), copy, shelf)
@@ -52,7 +56,7 @@ def read_file(location: str, folder: Path, columns: list[str]) -> Table:
     if "://" in location:
         name = PurePosixPath(urlsplit(location).path).name
         return Table(name, read_table(location, expected=columns))
-    path = folder / Path(location).expanduser()
+    path = folder / expanded(location)
     return Table(path.name, read_table(str(path), expected=columns))
 
 

@@ -12,6 +12,7 @@ from typing import Any
 from isal import igzip, isal_zlib
 
 from assay_shared.errors import InputError, SuiteError
+from assay_shared.paths import expanded, resolved
 from assay_workers.files import limits
 
 
@@ -90,7 +91,12 @@ def save(data: bytes, location: str, *, private: bool = False) -> None:
         data = igzip.compress(data, mtime=0)
     with _opened(location) as (store, path):
         if "file" in store.protocol:
-            _replace(Path(path).resolve(), data, private)
+            try:
+                _replace(resolved(path), data, private)
+            except OSError as error:
+                raise InputError(
+                    f"It cannot be written ({error.strerror}). Choose another place."
+                ) from None
             return
         with store.open(path, "wb", autocommit=False) as upload:
             upload.write(data)
@@ -119,10 +125,13 @@ def _opened(location: str) -> Iterator[tuple[Any, str]]:
     import fsspec
 
     try:
-        if "://" in location:
-            yield fsspec.url_to_fs(location)
-        else:
-            yield fsspec.filesystem("file"), str(Path(location).expanduser().absolute())
+        if "://" not in location:
+            yield fsspec.filesystem("file"), str(expanded(location).absolute())
+            return
+        scheme = re.split(r"::|://", location)[0]
+        if scheme not in {*fsspec.available_protocols(), *fsspec.registry}:
+            raise InputError("No kind of URL starts like that. Use a path, https:// or s3://.")
+        yield fsspec.url_to_fs(location)
     except InputError:
         raise
     except FileNotFoundError:

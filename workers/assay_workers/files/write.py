@@ -50,6 +50,8 @@ def implies_fasttext(location: str) -> bool:
 
 def check_writable(location: str, columns: Sequence[str] | None = None) -> None:
     """Refuse, before any work is done, a name that `write_table` would refuse."""
+    if not location:
+        raise InputError("The output's name is empty. Give one such as cleaned.csv.")
     ending = storage.ending(location)
     with storage.naming(location):
         if ending not in _SEPARATORS | _WRITERS:

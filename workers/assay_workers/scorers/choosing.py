@@ -7,6 +7,7 @@ from pydantic import JsonValue
 
 from assay_shared.choice import Choice
 from assay_shared.errors import SuiteError, under
+from assay_shared.paths import expanded
 from assay_shared.suite_file import SuiteFile
 from assay_shared.validation import validate
 from assay_workers.plugins import Plugin
@@ -37,7 +38,7 @@ def located(choice: Choice, folder: Path) -> Choice:
     options: dict[str, JsonValue] = {}
     for key, given in choice.options.items():
         if isinstance(given, str):
-            path = folder / os.path.expanduser(given)  # noqa: PTH111 (it never raises)
+            path = folder / expanded(given)
             with under(key):
                 if key in _FILES and choice.name in JUDGE_OPTIONS:
                     options[key] = _read(path, key)

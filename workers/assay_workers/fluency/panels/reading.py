@@ -8,6 +8,7 @@ import polars as pl
 
 from assay_shared.errors import InputError, SuiteError, under
 from assay_shared.fluency.panels import Panel, PanelDataset, Shipped
+from assay_shared.paths import expanded
 from assay_shared.suite_file import SuiteFile
 from assay_shared.validation import validate
 from assay_workers.data.catalog import Shelf
@@ -51,7 +52,7 @@ def read_panel(panel: str, folder: Path, data_dir: Path | None) -> list[PanelSet
 
 def _open(panel: str, folder: Path) -> tuple[SuiteFile, Panel]:
     shipped = Path(__file__).with_name(f"{panel}.yaml") if panel in get_args(Shipped) else None
-    file = SuiteFile.read(shipped or folder / Path(panel).expanduser(), "panel", "`datasets:`")
+    file = SuiteFile.read(shipped or folder / expanded(panel), "panel", "`datasets:`")
     with file.located():
         content = validate(Panel, file.content)
         names = set()

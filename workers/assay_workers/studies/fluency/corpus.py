@@ -9,6 +9,7 @@ from assay_shared.errors import InputError, SuiteError, under
 from assay_shared.fluency.results import CorpusResult
 from assay_shared.fluency.suite import Corpus
 from assay_shared.hashing import derive_seed
+from assay_shared.paths import expanded
 from assay_workers.data.catalog import CATALOG, Shelf, with_catalog_defaults
 from assay_workers.data.columns import column
 from assay_workers.data.hub import download
@@ -42,7 +43,7 @@ def read_corpora(
 
 
 def location(file: str, folder: Path) -> str:
-    return file if "://" in file else str(folder / Path(file).expanduser())
+    return file if "://" in file else str(folder / expanded(file))
 
 
 def _table(corpus: Corpus, folder: Path, data_dir: Path | None) -> Table:

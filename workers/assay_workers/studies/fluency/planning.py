@@ -14,6 +14,7 @@ from assay_shared.fluency.evaluators import Training
 from assay_shared.fluency.results import CorpusResult
 from assay_shared.fluency.suite import Evaluator, FluencySuite, Stage
 from assay_shared.fluency.workflows import Workflow
+from assay_shared.paths import expanded
 from assay_shared.records.fluency import Cases, PanelName
 from assay_shared.settings import Settings
 from assay_workers.fluency.candidates import originals
@@ -108,7 +109,7 @@ class _Planning:
         catalogue = unimorph = None
         if workflow.model:
             with under("catalogue"):
-                own = workflow.catalogue and self.folder / Path(workflow.catalogue).expanduser()
+                own = workflow.catalogue and self.folder / expanded(workflow.catalogue)
                 catalogue = read_catalogue(own or None)
             chosen_kinds(catalogue, workflow.kinds)
             with under("model"):
