@@ -1,1 +1,1 @@
-"""Linear models and their statistics: what the `linear` probe and the label steps compute with."""
+"""Models that probes, steps and scorers share: linear ones, and loading and training networks."""
