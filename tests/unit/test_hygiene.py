@@ -20,6 +20,10 @@ def account(defects, cleaner, *, shuffle):
     return make_account(damaged, clean(damaged, CLEANERS.resolve(Choice.of(cleaner)), truth=truth))
 
 
+def measured(whole):
+    return measure_hygiene(compact(whole, SOURCE), SOURCE)
+
+
 def caught(hygiene):
     return {one.defect: (one.caught, one.injected) for one in hygiene.detection}
 
@@ -40,7 +44,7 @@ def test_groups_are_of_trimmed_texts_and_blanks_form_none():
 
 
 def test_with_the_true_rows_first_keep_first_is_perfect():
-    hygiene = measure_hygiene(account("classic", "keep_first", shuffle=False), SOURCE)
+    hygiene = measured(account("classic", "keep_first", shuffle=False))
     assert (hygiene.given.rows, hygiene.kept.rows, hygiene.source_rows_lost) == (190, 100, 0)
     assert caught(hygiene) == {"blanks": (10, 10), "conflicts": (40, 40), "skew": (40, 40)}
     assert {(one.step, one.rows) for one in hygiene.changes} == {
@@ -50,7 +54,7 @@ def test_with_the_true_rows_first_keep_first_is_perfect():
 
 
 def test_shuffled_it_loses_a_source_row_for_each_conflict_that_it_keeps():
-    hygiene = measure_hygiene(account("classic", "keep_first", shuffle=True), SOURCE)
+    hygiene = measured(account("classic", "keep_first", shuffle=True))
     assert hygiene.source_rows_lost == 40 - caught(hygiene)["conflicts"][0] > 5
     assert sum(fate.rows for fate in hygiene.fates) == 190
     alarms = {one.defect: one.false_alarms for one in hygiene.detection}
@@ -58,17 +62,17 @@ def test_shuffled_it_loses_a_source_row_for_each_conflict_that_it_keeps():
 
 
 def test_keeping_a_faithful_copy_in_place_of_its_original_is_no_mistake():
-    hygiene = measure_hygiene(account("skew", "keep_first", shuffle=True), SOURCE)
+    hygiene = measured(account("skew", "keep_first", shuffle=True))
     assert any(fate.defect == "skew" and fate.action == "kept" for fate in hygiene.fates)
     assert (caught(hygiene), hygiene.source_rows_lost) == ({"skew": (40, 40)}, 0)
 
 
 @pytest.mark.parametrize("defects", ["classic", "label_flips", "near_duplicates", "junk"])
 def test_no_cleaner_catches_nothing_and_the_oracle_restores_the_source(defects):
-    untouched = measure_hygiene(account(defects, "none", shuffle=True), SOURCE)
+    untouched = measured(account(defects, "none", shuffle=True))
     assert [one.caught for one in untouched.detection] == [0] * len(untouched.detection)
     restored = account(defects, "oracle", shuffle=True)
-    assert all(one.caught == one.injected for one in measure_hygiene(restored, SOURCE).detection)
+    assert all(one.caught == one.injected for one in measured(restored).detection)
     undamaged = account("none", "none", shuffle=False)
     assert kept_rows(compact(restored, SOURCE)).equals(kept_rows(compact(undamaged, SOURCE)))
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from assay_shared.choice import Choice
 from assay_shared.errors import InputError
-from assay_workers.cleaners.repair_labels import review_labels
+from assay_workers.cleaners.repair_labels import label_noise
 from assay_workers.defects.damage import damage
 from assay_workers.registry import DEFECTS
 from assay_workers.text import embeddings
@@ -91,23 +91,23 @@ class TestNoiseRate:
     @pytest.mark.parametrize("sizes", [(750, 750), (300,) * 5, (1100, 300, 100), (80,) * 20])
     @pytest.mark.parametrize("rate", [0.1, 0.3])
     def test_is_estimated(self, sizes, rate):
-        noise = review_labels(damaged(topics(*sizes), "label_flips", rate=rate)).noise
+        noise = label_noise(damaged(topics(*sizes), "label_flips", rate=rate))
         assert noise.rate == pytest.approx(rate, abs=0.04)
         assert noise.low <= noise.rate <= noise.high
         assert noise.widespread
 
     def test_is_near_zero_for_sound_labels(self):
-        noise = review_labels(rows(*topics(300, 300, 300))).noise
+        noise = label_noise(rows(*topics(300, 300, 300)))
         assert noise.rate < 0.01
         assert not noise.widespread
 
     def test_is_not_believed_when_the_texts_say_nothing(self):
-        noise = review_labels(rows(*topics(300, 300, on_topic=0))).noise
+        noise = label_noise(rows(*topics(300, 300, on_topic=0)))
         assert noise.high - noise.low > 0.2
         assert not noise.widespread
 
     def test_needs_two_classes_that_can_be_learned(self):
-        assert review_labels(rows(*topics(50, 4))) is None
+        assert label_noise(rows(*topics(50, 4))) is None
 
 
 class TestRepairLabels:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from assay_shared.choice import Choice
 from assay_shared.errors import InputError
 from assay_workers.cleaners.pipeline import clean
-from assay_workers.data.draws import make_account
+from assay_workers.data.draws import compact, make_account
 from assay_workers.defects.damage import damage
 from assay_workers.fluency.edits.rules import edit_by_rules
 from assay_workers.fluency.edits.unimorph import read_unimorph
@@ -184,5 +184,7 @@ def test_as_defects_the_edits_hit_their_share_and_the_oracle_undoes_them():
     truth = source.with_columns(added=pl.lit(False))
     for cleaner, caught in (("none", 0), ("oracle", 16)):
         cleaned = clean(damaged, CLEANERS.resolve(Choice.of(cleaner)), truth=truth)
-        (found,) = measure_hygiene(make_account(damaged, cleaned), source).detection
+        (found,) = measure_hygiene(
+            compact(make_account(damaged, cleaned), source), source
+        ).detection
         assert (found.defect, found.injected, found.caught) == ("rule_edits", 16, caught)

@@ -46,7 +46,7 @@ def read_local(
         raise InputError(
             f"Unknown dataset {dataset.name!r}. {advice} "
             f"For your own file give `name` and `{shelf.file_key}`; "
-            "for the Hub, an id such as 'SetFit/sst2'."
+            "for the Hub, an id such as 'SetFit/sst2'; for a folder of datasets, ASSAY_DATA_DIR."
         )
     return None
 

@@ -77,7 +77,7 @@ class Clean(CleanerWork, Damage):
         compacted, scored = compact(account, sample), transform(test["text"])
         transformed = test.with_columns(text=scored.fill_null(""))
         draw = CleanedDraw(
-            hygiene=measure_hygiene(account, sample),
+            hygiene=measure_hygiene(compacted, sample),
             seconds=seconds,
             sample=self.sample,
             account=store.put_table(compacted),

@@ -1,5 +1,6 @@
 """Unit `fit`: train a probe on a draw, and score it on the dataset's test rows."""
 
+import threading
 import time
 from functools import lru_cache
 
@@ -83,7 +84,8 @@ class Fit(PlacedWork):
     def problem(self, store: ArtifactStore, test: pl.DataFrame) -> Problem:
         """Lay out the sample's texts, the test's, then the draw's own, and pick from those."""
         kept = store.get_table(self.kept)
-        texts = _tokenized(store, self.sample, self.test, self.protocol.tokenizer)
+        with _turn(self.sample):
+            texts = _tokenized(store, self.sample, self.test, self.protocol.tokenizer)
         sample_size, shared_size = len(texts) - len(test), len(texts)
         own = kept["text"].drop_nulls()
         if len(own):
@@ -100,6 +102,12 @@ class Fit(PlacedWork):
             test=texts.take(np.arange(sample_size, shared_size)),
             vocabulary=texts.take(np.arange(sample_size)) if from_source else train,
         )
+
+
+@lru_cache
+def _turn(sample: str) -> threading.Lock:
+    """Or every thread that starts on a sample would tokenise it, and hold a copy of its own."""
+    return threading.Lock()
 
 
 @lru_cache(maxsize=4)

@@ -14,9 +14,12 @@ _CATCHABLE = pl.col("defect") != "pii"
 
 
 def count_texts(rows: pl.DataFrame) -> TextCounts:
-    filled = rows.select(_KEY.alias("text"), "label").drop_nulls("text")
-    label = pl.col("label").to_physical()
-    groups = filled.group_by("text").agg(size=pl.len(), conflict=label.min() != label.max())
+    return _count_keys(rows.select("label", key=_KEY))
+
+
+def _count_keys(rows: pl.DataFrame) -> TextCounts:
+    filled, label = rows.drop_nulls("key"), pl.col("label").to_physical()
+    groups = filled.group_by("key").agg(size=pl.len(), conflict=label.min() != label.max())
     repeated, conflicting = groups.filter(pl.col("size") > 1), groups.filter("conflict")
     return TextCounts(
         rows=len(rows),
@@ -30,7 +33,12 @@ def count_texts(rows: pl.DataFrame) -> TextCounts:
 
 
 def measure_hygiene(account: pl.DataFrame, sample: pl.DataFrame) -> Hygiene:
-    judged = _against_truth(account, sample)
+    """`account` is compact, so only the sample's texts and those that differ need reading."""
+    source = sample.select("label", key=_KEY)
+    truth = source.select(pl.all().gather(account["origin"]))
+    own_key = pl.when(pl.col("text").is_null()).then(truth["key"]).otherwise(_KEY)
+    given = account.select(text="given_text", label="given_label").select("label", key=own_key)
+    judged = _against_truth(account, truth)
     changes = _count(account.drop_nulls("action"), "step", "action", "reason")
     fates = _count(
         account.with_columns(pl.col("action").fill_null("kept")), "defect", "action", "step"
@@ -44,8 +52,8 @@ def measure_hygiene(account: pl.DataFrame, sample: pl.DataFrame) -> Hygiene:
     sound = sound.with_columns(lost=~pl.col("family").is_in(survivors))
     by_class = sound.group_by("true_label").agg(pl.col("lost").mean())
     return Hygiene(
-        given=count_texts(account.select(text="given_text", label="given_label")),
-        kept=count_texts(account.filter("kept")),
+        given=_count_keys(given),
+        kept=_count_keys(account.select("label", key=own_key).filter(account["kept"])),
         changes=[Change(**row) for row in changes.to_dicts()],
         fates=[Fate(**row) for row in fates.to_dicts()],
         detection=_detection(judged.filter(_CATCHABLE), Counter(sound.filter("lost")["step"])),
@@ -73,22 +81,16 @@ def _detection(damaged: pl.DataFrame, lost_by_step: Counter[str]) -> list[Detect
     ]
 
 
-def _against_truth(account: pl.DataFrame, sample: pl.DataFrame) -> pl.DataFrame:
+def _against_truth(account: pl.DataFrame, truth: pl.DataFrame) -> pl.DataFrame:
     """Judge by family: a distinct source row and its copies.
 
     A cleaner cannot tell a faithful copy from its original, so keeping either one is right.
     """
-    family = _KEY ^ pl.col("label").to_physical().hash()
-    truth = sample.select(family=family, true_label="label", true_text="text")
-    rows = account.hstack(truth.select(pl.all().gather(account["origin"]))).sort(
-        "added", maintain_order=True
-    )
+    family = pl.col("key") ^ pl.col("label").to_physical().hash()
+    rows = account.hstack(truth.select(family=family, true_label="label"))
+    rows = rows.sort("added", maintain_order=True)
     right_label = pl.col("label").eq_missing(pl.col("true_label"))
-    restored = (
-        right_label
-        & pl.col("text").eq_missing(pl.col("true_text"))
-        & pl.col("action").is_not_null()
-    )
+    restored = right_label & pl.col("text").is_null() & pl.col("action").is_not_null()
     faithful = pl.col("kept") & right_label
     stands_in = pl.col("added") & faithful & pl.when(faithful).then("family").is_first_distinct()
     # The credit for a copy that stands in goes to the step that dropped its original.

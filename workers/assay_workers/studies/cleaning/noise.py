@@ -19,13 +19,12 @@ class EstimateNoise(Work):
         return [NoiseRecord(dataset=name, reused=reused, **dict(noise)) for name in self.serves]
 
     def _estimate(self, store: ArtifactStore) -> Noise:
-        from assay_workers.cleaners.repair_labels import review_labels
+        from assay_workers.cleaners.repair_labels import label_noise
 
         # Among copies, a wrong label would be vouched for by its own twin.
         steps = CLEANERS.resolve(Choice.of("distinct", steps=["validate", "near_duplicates"]))
         distinct = clean_whole_file(store.get_table(self.whole), steps).filter("kept")
-        review = review_labels(distinct.select("row", "text", "label"))
-        if review is None:
+        found = label_noise(distinct.select("text", "label"))
+        if found is None:
             return Noise(label_noise=None)
-        found = review.noise
         return Noise(label_noise=NoiseRate(rate=found.rate, low=found.low, high=found.high))
