@@ -302,7 +302,7 @@ def test_a_model_that_does_no_row_writes_nothing(outcome, problem):
         ({"cleaner": "rewrite"}, "--set rewriter="),
         ({"cleaner": "evidence", "drop": "customer"}, "need one of the cleaners"),
         ({"options": {"treshold": 1}}, "Did you mean 'threshold'"),
-        ({"options": {"threshold": 2}}, "^threshold: "),
+        ({"options": {"threshold": 2}}, "^--cleaner redact: threshold: "),
         ({"options": {"entities": ["persn"]}}, "Did you mean 'person'"),
         ({"options": {"validator": {"model": "openai:m", "batch": True}}}, "wait for a batch"),
         ({"keep": "custmer"}, "Did you mean 'customer'"),
