@@ -318,9 +318,44 @@ def test_a_mistake_is_named(options, problem):
     [
         (f'text,label\na,x\nb,y\n"{NAME},x\nc,y\nd",x\n'.encode(), "The quote in row 3 runs on"),
         (f"label,text\n1,café\n2,{NAME} café".encode()[:-1], "cut short"),
-        (f"{NAME},{EMAIL}\n1,2\n3,4\n5,6\n".encode(), "The columns are 'column_1', 'column_2'"),
+        (f"{NAME},{EMAIL}\n1,2\n3,4\n5,6\n".encode(), "unclear whether row 1 is the header"),
     ],
 )
 def test_an_unreadable_file_is_not_quoted(content, problem):
     Path("in.csv").write_bytes(content)
     assert problem in stop("in.csv")
+
+
+HEADLESS = "Unheard Of,Zorbek Road 5\n" + "".join(
+    f'Person {n},"Where is parcel {n}, which was sent to me?"\n' for n in range(8)
+)
+
+
+@pytest.mark.parametrize("options", [{}, {"text": "body"}])
+def test_a_first_row_is_not_guessed_to_be_a_header(options):
+    Path("in.csv").write_text(HEADLESS)
+    assert "unclear whether row 1 is the header" in stop("in.csv", **options)
+
+
+def test_naming_a_column_settles_the_header():
+    Path("in.csv").write_text(HEADLESS)
+    assert len(redact("in.csv", text="column_2", drop="column_1").rows) == 9
+    assert len(redact("in.csv", text="Zorbek Road 5", drop="Unheard Of").rows) == 8
+
+
+@pytest.mark.parametrize(
+    ("content", "keys", "problem"),
+    [
+        (HEADLESS, "", "unclear whether row 1 is the header"),
+        ("text,label,born\na,x,Unheard\nb,y,1\n", ", time: born", "Row 1 has an unreadable time"),
+    ],
+)
+def test_a_suite_with_an_anonymizer_quotes_no_cell(content, keys, problem):
+    Path("in.csv").write_text(content)
+    Path("suite.yaml").write_text(
+        f"suite: s\ndatasets: [{{name: d, train: in.csv{keys}}}]\n"
+        "cleaners: [{name: redact, model: null}]"
+    )
+    with pytest.raises(assay.InputError, match=problem) as caught:
+        assay.submit("suite.yaml")
+    assert not MARKED.search(str(caught.value))

@@ -7,6 +7,7 @@ from assay_shared.suite import Dataset
 from assay_workers.data.labels import label_names
 from assay_workers.data.tables import Table
 from assay_workers.files.read import find_column
+from assay_workers.files.storage import IS_PERSONAL
 
 UNLABELLED = "unlabelled"
 """The one class of a dataset without labels."""
@@ -78,8 +79,9 @@ def _times(values: pl.Series) -> pl.Series:
         place = times.is_null().arg_true()[0]
         if values[place] is None:
             raise SuiteError(f"Row {place + 1} has no time in {values.name!r}. Fill it in.", "time")
+        value = "an unreadable time" if IS_PERSONAL.get() else f"{values[place]!r:.40}"
         raise SuiteError(
-            f"Row {place + 1} has {values[place]!r:.40} in the column {values.name!r}. "
+            f"Row {place + 1} has {value} in the column {values.name!r}. "
             "Times must be numbers or ISO dates such as 2024-02-01, "
             "since 01/02/2024 could be either of two days.",
             "time",

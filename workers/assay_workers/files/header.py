@@ -7,7 +7,7 @@ from itertools import zip_longest
 from statistics import median
 
 from assay_workers.files.columns import folded, quoted
-from assay_workers.files.storage import QuotingError
+from assay_workers.files.storage import IS_PERSONAL, QuotingError
 
 Rows = Sequence[Sequence[str]]
 
@@ -27,7 +27,13 @@ def find_header(rows: Rows, expected: Sequence[str]) -> int | None:
         return place
     if any(re.fullmatch(r"column_\d+", folded(name)) for name in expected):
         return None
-    return _unlike_the_data(rows)
+    place = _unlike_the_data(rows)
+    if place is None or not IS_PERSONAL.get():
+        return place
+    # A header is shown in messages and written as it is, so a wrong guess would leak a row.
+    if set(map(folded, expected)).isdisjoint(map(folded, rows[place])):
+        raise _unclear(rows, place)
+    return place
 
 
 def recognised_header(rows: Rows, expected: Sequence[str]) -> int | None:
@@ -75,14 +81,18 @@ def _unlike_the_data(rows: Rows) -> int | None:
     most = max(filled[place] for place in candidates)
     *rivals, place = (place for place in candidates if filled[place] == most)
     if rivals or False in candidates[place]:
-        raise QuotingError.of(
-            "It is unclear whether ",
-            f"the row {quoted(rows[place])}",
-            f"row {place + 1}",
-            " is the header. Name the text and label columns as the header does or, if there is "
-            "none, as column_1, column_2...",
-        )
+        raise _unclear(rows, place)
     return place
+
+
+def _unclear(rows: Rows, place: int) -> QuotingError:
+    return QuotingError.of(
+        "It is unclear whether ",
+        f"the row {quoted(rows[place])}",
+        f"row {place + 1}",
+        " is the header. Name the text and label columns as the header does or, if there is "
+        "none, as column_1, column_2...",
+    )
 
 
 def _below(rows: Rows, place: int) -> Rows:

@@ -6,6 +6,7 @@ import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -14,6 +15,9 @@ from isal import igzip, isal_zlib
 from assay_shared.errors import InputError, SuiteError
 from assay_shared.paths import expanded, resolved
 from assay_workers.files import limits
+
+IS_PERSONAL = ContextVar("is_personal", default=False)
+"""Whether this is inside `unquoted`."""
 
 
 class QuotingError(SuiteError):
@@ -31,10 +35,13 @@ class QuotingError(SuiteError):
 @contextmanager
 def unquoted() -> Iterator[None]:
     """For a block that reads personal data."""
+    before = IS_PERSONAL.set(True)
     try:
         yield
     except QuotingError as error:
         raise SuiteError(error.unquoted, *error.place) from None
+    finally:
+        IS_PERSONAL.reset(before)
 
 
 def shown(location: str) -> str:

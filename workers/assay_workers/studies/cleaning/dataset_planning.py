@@ -39,7 +39,8 @@ def plan_dataset(
     }
     unsaid = {key: value for key, value in inherited.items() if getattr(dataset, key) is None}
     dataset = dataset.model_copy(update=unsaid)
-    with unquoted() if is_private else nullcontext():
+    reading = unquoted if is_private else nullcontext
+    with reading():
         tables = read(dataset)
     dataset = with_catalog_defaults(dataset)
     if tables and is_private:
@@ -52,10 +53,12 @@ def plan_dataset(
         origin = ", ".join(table.name for table in (tables.train, tables.test) if table)
     else:
         origin = hub_origin(dataset)
+    with reading():
+        source = make_splits(tables, dataset).store(store) if tables else dataset
     prepare = Prepare(
         serves=[dataset.name],
         dataset=dataset.name,
-        source=make_splits(tables, dataset).store(store) if tables else dataset,
+        source=source,
         holdout=dataset.holdout or DEFAULT_HOLDOUT,
         train_rows=suite.sample.train_rows,
         test_rows=suite.sample.test_rows,
