@@ -25,7 +25,16 @@ from assay_shared.errors import AssayError, InputError
 from assay_workers.fluency import training
 from assay_workers.studies.fluency import score
 from tests import suites
-from tests.fluency import MARK, RULES, candidates, evaluator, sentences, submit, write_suite
+from tests.fluency import (
+    MARK,
+    RULES,
+    candidates,
+    evaluator,
+    sentences,
+    submit,
+    write_panel,
+    write_suite,
+)
 from tests.integration.test_dashboard import dashboard
 from tests.suites import records
 
@@ -108,6 +117,20 @@ def test_only_the_chosen_checkpoint_sees_the_final_panel_less_its_overlap(first)
     assert development.headline(chosen.evaluator).value == chosen.rank.headlines["rated"]
     own = measured["own", "pairs (test)"]
     assert list(own.unscored) == [chosen.evaluator, "perplexity", "bertscore"]
+
+
+def test_a_panel_s_text_that_was_cut_up_for_training_is_left_out(tmp_path):
+    ending = "The second sentence of this essay has the number {} in its middle."
+    parts = [f"{one} {ending.format(n)}" for n, one in enumerate(sentences(20, "essays"))]
+    write_suite(tmp_path)
+    pl.DataFrame({"text": parts}).write_csv(tmp_path / "corpus.csv")
+    write_panel(tmp_path, "dev", sentences(12, "development") + parts[:5])
+    write_panel(tmp_path, "last", sentences(12, "final") + parts[5:10])
+    results = submit(tmp_path, cut={"sentences": 1}, split={"validation": 0, "test": 0}).results
+
+    found = {one.dataset: one for one in results.benchmarks if one.panel == "development"}
+    assert [(one.rows, one.in_training) for one in results.benchmarks] == [(12, 5), (24, 10)] * 2
+    assert results.chosen.rank.headlines["rated"] == found["rated"].headline("evaluator").value
 
 
 def test_no_report_or_record_holds_a_text_and_names_stay_text(first):

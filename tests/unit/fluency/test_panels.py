@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from assay_shared.errors import InputError
-from assay_workers.fluency.cases import capped, texts_of, without_texts
+from assay_workers.fluency.cases import capped, texts_of, without_sentences, without_texts
 from assay_workers.fluency.panels.reading import read_panel
 
 RATED = {"name": "mine", "file": "rows.jsonl", "kind": "rated", "text": "t", "rating": "r"}
@@ -122,6 +122,17 @@ def test_a_wrong_panel_is_refused_with_its_cause(read, rows, entries, message):
 def test_a_row_goes_if_either_side_was_seen_in_any_case_spacing_or_punctuation():
     pairs = pl.DataFrame({"chosen": ["It's so.", "b", "c"], "rejected": ["a", "SEEN", "d"]})
     assert without_texts(pairs, pl.Series(["it 's so", "seen"])).rows() == [("c", "d")]
+
+
+def test_a_row_goes_if_it_shares_more_than_a_stock_phrase_with_a_longer_or_a_shorter_text():
+    long = "The harbour froze over for the first time in ninety years."
+    kept = ["Thank you kindly. We stayed indoors.", "Nothing in common."]
+    texts = [*kept, f"Winter came early. {long.upper()}", "thank you kindly", "Seen. Whole."]
+    cases = pl.DataFrame({"text": texts, "rating": range(5)})
+    seen = pl.Series([f"Thank you kindly. {long} Nobody sailed.", "seen whole"])
+    assert without_sentences(cases, seen)["text"].to_list() == kept
+    assert without_sentences(cases, seen.clear()).equals(cases)
+    assert without_sentences(cases.clear(), seen).is_empty()
 
 
 def test_a_cap_is_a_seeded_sample():

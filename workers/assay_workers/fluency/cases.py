@@ -10,7 +10,11 @@ import polars as pl
 
 from assay_shared.fluency.panels import Kind
 from assay_workers.data.sampling import sample
+from assay_workers.fluency.sentences import sentences_of
 from assay_workers.text.folding import fold
+
+_STOCK_PHRASE_BYTES = 40
+"""Unrelated texts share shorter sentences by chance."""
 
 
 def kind_of(cases: pl.DataFrame) -> Kind:
@@ -31,6 +35,17 @@ def without_texts(cases: pl.DataFrame, seen: pl.Series) -> pl.DataFrame:
     """Less every row that has one of these texts, whatever its case, spacing and punctuation."""
     known = _bare(seen).implode()
     return cases.filter(~pl.any_horizontal(_bare(side).is_in(known) for side in sides(cases)))
+
+
+def without_sentences(cases: pl.DataFrame, seen: pl.Series) -> pl.DataFrame:
+    """Also less every row that is a sentence of these texts, or shares a long one with them."""
+    known = _bare(pl.concat([seen, sentences_of(seen).explode()]).unique()).implode()
+    texts = texts_of([cases])["text"]
+    parts = pl.DataFrame({"text": texts, "part": sentences_of(texts)}).explode("part")
+    bare = _bare(parts["part"])
+    is_shared = bare.is_in(known) & (bare.str.len_bytes() >= _STOCK_PHRASE_BYTES)
+    shared = pl.concat([texts.filter(_bare(texts).is_in(known)), parts["text"].filter(is_shared)])
+    return without_texts(cases, shared.unique())
 
 
 def capped(cases: pl.DataFrame, max_rows: int | None, seed: int) -> pl.DataFrame:

@@ -22,6 +22,11 @@ def runs_of_sentences(texts: pl.Series, most: int) -> pl.Series:
     return pl.Series([_runs(text, most) for text in texts], dtype=pl.List(pl.String))
 
 
+def sentences_of(texts: pl.Series) -> pl.Series:
+    """For each text a list of its sentences, as `runs_of_sentences` finds them."""
+    return pl.Series(map(_sentences, texts), dtype=pl.List(pl.String))
+
+
 def _runs(text: str, most: int) -> list[str]:
     sentences, runs = _sentences(text), []
     while sentences:

@@ -9,7 +9,7 @@ from assay_shared.hashing import digest
 from assay_shared.records.fluency import BenchmarkRecord, Cases, PanelName, RankRecord, Scorer
 from assay_workers.context import Context
 from assay_workers.fluency.benchmark import benchmark, mean_ranks
-from assay_workers.fluency.cases import texts_of, without_texts
+from assay_workers.fluency.cases import texts_of, without_sentences, without_texts
 from assay_workers.studies.study import Work
 
 _FOLDS_SEED = 1
@@ -35,7 +35,7 @@ class RankCheckpoints(_Measure):
         seen, measured = self.seen(store), dict[str, Benchmark]()
         scores = {str(n): _scores(own, store) for n, (_, own) in enumerate(self.checkpoints)}
         for name, dataset in self.panel.items():
-            cases = without_texts(store.get_table(dataset.table), seen)
+            cases = without_sentences(store.get_table(dataset.table), seen)
             measured[name] = benchmark(cases, scores, _FOLDS_SEED)
         if not any(measured[name].figures for name, one in self.panel.items() if one.weight):
             raise InputError(
@@ -59,11 +59,14 @@ class Compare(_Measure):
     cases: Cases
     scores: list[tuple[str, list[str]]]
     """By scorer. Each is compared with those after it."""
+    is_own_split: bool
+    """The split has kept its documents apart, so a sentence that it shares is boilerplate."""
 
     def run(self, context: Context) -> list[BenchmarkRecord]:
         store = context.store
         given = store.get_table(self.cases.table)
-        cases = without_texts(given, self.seen(store))
+        unseen = without_texts if self.is_own_split else without_sentences
+        cases = unseen(given, self.seen(store))
         scores = {name: _scores(tables, store) for name, tables in self.scores}
         facts = dict(benchmark(cases, scores, _FOLDS_SEED))
         facts |= self.cases.model_dump(include={"weight", "checksum", "in_development"})

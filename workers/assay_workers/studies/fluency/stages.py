@@ -179,7 +179,11 @@ class Planner:
                 for name in others
             ]
             yield Compare(
-                serves=[(panel, dataset)], cases=cases, scores=scores, trained_on=self._trained_on()
+                serves=[(panel, dataset)],
+                cases=cases,
+                scores=scores,
+                trained_on=self._trained_on(),
+                is_own_split=panel == "own",
             )
 
     def _panels(self) -> list[PanelName]:

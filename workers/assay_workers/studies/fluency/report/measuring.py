@@ -116,6 +116,7 @@ def datasets(results: FluencyResults) -> Table:
     ]
     note = (
         "A row is removed if it shares a text, whatever its case, spacing and punctuation, with "
-        "the development panel or with an evaluator's training split."
+        "the development panel or with an evaluator's training split. Of a panel, so is a row "
+        "that shares a long sentence with training."
     )
     return table_of("Overlap removed", 3, rows, note)
