@@ -137,6 +137,14 @@ def test_a_reply_that_cannot_be_used_is_a_failure_with_a_reason(reply, reason):
     assert outcome(reply) == [reason]
 
 
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [("I cannot help with that.", "unrelated"), ("Text:", "unrelated"), ("No, no.", "No, no.")],
+)
+def test_a_very_short_parent_gets_no_unrelated_candidate(written, expected):
+    assert outcome(saying(written), "No.") == [expected]
+
+
 def test_asking_again_sends_only_what_failed(tmp_path):
     good, lazy, unlucky = texts = [f"The {name} is asleep." for name in ("cat", "dog", "hen")]
     rows, sent, bad = assign(sources(*texts), by_model(), CATALOGUE, 0), [], {lazy, unlucky}

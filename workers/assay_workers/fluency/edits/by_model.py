@@ -85,8 +85,9 @@ def _read(parent: str, reply: str) -> tuple[str, str | None]:
     text = conformed(text, parent)
     if text.casefold() == parent.casefold():
         return "", "unchanged"
-    own = _shingles(parent)
-    if len(own & _shingles(text)) < _LEAST_KEPT * len(own):
+    size = min(_SHINGLE_BYTES, len(parent.casefold().encode()))  # Or "No." would have none.
+    own = _shingles(parent, size)
+    if len(own & _shingles(text, size)) < _LEAST_KEPT * len(own):
         return "", "unrelated"  # A refusal in words, an answer to the text, or a scrap of it.
     return text, None
 
@@ -95,6 +96,6 @@ def _most_bytes(parent: str) -> int:
     return _GROWTH * len(parent.encode()) + _SPARE_BYTES
 
 
-def _shingles(text: str) -> set[bytes]:
+def _shingles(text: str, size: int) -> set[bytes]:
     data = text.casefold().encode()
-    return {data[at : at + _SHINGLE_BYTES] for at in range(len(data) - _SHINGLE_BYTES + 1)}
+    return {data[at : at + size] for at in range(len(data) - size + 1)}
