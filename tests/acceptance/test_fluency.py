@@ -133,6 +133,13 @@ def test_a_panel_s_text_that_was_cut_up_for_training_is_left_out(tmp_path):
     assert results.chosen.rank.headlines["rated"] == found["rated"].headline("evaluator").value
 
 
+def test_the_report_counts_the_sources_that_are_in_no_split(first, tmp_path):
+    # A document has two sources, so each held-out split takes half of one.
+    outcome = submit(tmp_path, split={"validation": 3, "test": 3}, stop_after="split")
+    assert "leaves out 2 of 40 sources" in (outcome.folder / "REPORT.md").read_text()
+    assert "leaves out" not in (first.folder / "REPORT.md").read_text()
+
+
 def test_no_report_or_record_holds_a_text_and_names_stay_text(first):
     for name in ("report.html", "REPORT.md", "results.json", "measurements.jsonl"):
         assert MARK not in (first.folder / name).read_text()

@@ -45,7 +45,9 @@ def datasets(results: FluencyResults) -> Table:
     for one in results.datasets:
         of = "rows" if one.pairs == "none" else f"pairs ({one.pairs})"
         rows.append(row(one.name, of, one.folder, one.rows))
-    return table_of("Datasets", 3, rows if results.sources else [])
+    left_out = results.originals - sum(results.sources.values())
+    note = f"The split leaves out {left_out:,} of {plural(results.originals, 'source')}."
+    return table_of("Datasets", 3, rows if results.sources else [], note if left_out else "")
 
 
 def spending(results: FluencyResults) -> Table:
