@@ -198,6 +198,12 @@ def test_a_row_is_consistent_across_its_columns(cleaner, monkeypatch):
     assert not MARKED.search(a + b + c)
 
 
+def test_the_draws_of_substitutes_cannot_be_repeated():
+    given = pl.DataFrame({"text": [f"I am {NAME}, at {EMAIL}"]})
+    first, second = (redact(given, cleaner="substitute").rows.item() for _ in range(2))
+    assert first != second
+
+
 def test_a_cell_has_one_hash_whatever_is_beside_it(monkeypatch):
     monkeypatch.setenv("ASSAY_HASH_SECRET", "s" * 16)
     given = pl.DataFrame({"text": [NAME, "hello"], "first": "Quilla", "last": "Zorbek"})

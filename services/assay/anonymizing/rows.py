@@ -1,5 +1,6 @@
 """Anonymizing the cells of some rows. A row's cells are joined, to be treated as one text."""
 
+import secrets
 from dataclasses import replace
 
 import polars as pl
@@ -68,7 +69,9 @@ def anonymize_cells(cells: pl.DataFrame, finder: Finder, tools: Tools) -> pl.Dat
     plain = Redact.model_construct(**shared) if isinstance(options, Rewrite) else options
     # `entities_in` is asked in place of a model, so one must be named. It is never loaded.
     plain = plain.model_copy(update={"model": DEFAULT_MODEL})
-    done = anonymize(joined["text"], plain, replace(tools, entities_in=lambda _: found))
+    # Whoever could repeat the draws of substitutes would learn an original from a skipped one.
+    seed = secrets.randbits(128)
+    done = anonymize(joined["text"], plain, replace(tools, entities_in=lambda _: found), seed)
 
     spans = _in_cells(done.spans, cells, keeps_values=not options.hides_values)
     new, withheld = cells["text"].to_list(), done.outcomes["withheld"].gather(cells["place"])
