@@ -254,3 +254,16 @@ def test_published_files_give_their_rows_and_labels(data_dir, name, rows, label,
 
 def test_published_text_that_spills_into_unnamed_columns_is_kept(data_dir):
     assert read_table(str(data_dir / "as_found" / "spam.csv"))["column_3"].count() == 50
+
+
+@pytest.mark.parametrize("in_code_page", [1, 30])
+def test_utf8_stays_intact_beside_lines_in_a_code_page(read, in_code_page):
+    rows = [(f"Le café numéro {n} était déjà très froid à l’arrivée", "a") for n in range(50)]
+    first, rest = saved(rows[:-in_code_page]), saved(rows[-in_code_page:])
+    assert read(f"text,label\n{first}".encode() + rest.encode("cp1252")).rows() == rows
+
+
+def test_a_line_that_is_utf8_by_chance_stays_in_its_code_page(read):
+    rows = [(f"Посилка номер {n} ще не прийшла, і я чекаю на відповідь", "a") for n in range(30)]
+    rows.append(("Ні", "b"))
+    assert read(f"text,label\n{saved(rows)}".encode("cp1251")).rows() == rows

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import filterfalse
 
 import chardet
 import polars as pl
@@ -17,6 +18,8 @@ from assay_workers.files.json_rows import read_json
 
 __all__ = ["find_column", "from_dataset", "read_table"]
 
+# A larger share of the lines in a code page are not also valid UTF-8.
+_UTF8_BY_CHANCE = 0.2
 _JSON_LINES = (".jsonl", ".ndjson")
 _JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _MARKUP_START = re.compile(rb"\s*<(!doctype|html|\?xml)\b[^\t,;]*?\n", re.IGNORECASE)
@@ -81,6 +84,31 @@ def _read_text(data: bytes, ending: str, expected: Sequence[str]) -> pl.DataFram
 
 
 def as_utf8(data: bytes) -> bytes:
+    encoding = _encoding(data)
+    if encoding in ("ascii", "utf-8"):
+        return data
+    if not encoding.startswith("utf") and not data.isascii():
+        # Files that were joined or appended to mix UTF-8 with a code page, line by line.
+        lines = data.splitlines(keepends=True)
+        accented = [line for line in lines if not line.isascii()]
+        others = list(filterfalse(_is_utf8, accented))
+        if others and len(others) <= (1 - _UTF8_BY_CHANCE) * len(accented):
+            encoding = _encoding(b"".join(others))
+            return b"".join(
+                line if _is_utf8(line) else line.decode(encoding).encode() for line in lines
+            )
+    return data.decode(encoding).encode()
+
+
+def _is_utf8(line: bytes) -> bool:
+    try:
+        line.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _encoding(data: bytes) -> str:
     # The first byte that tells one encoding from another may be the last of the file.
     found = chardet.detect(data, max_bytes=len(data), encoding_era=chardet.EncodingEra.MODERN_WEB)
     if (encoding := found["encoding"]) is None:
@@ -88,7 +116,7 @@ def as_utf8(data: bytes) -> bytes:
             f"It is not text or a table (it looks like {found['mime_type']}). "
             "Unpack it, or export it as CSV, JSON, Parquet, Arrow or xlsx."
         )
-    return data if encoding in ("ascii", "utf-8") else data.decode(encoding).encode()
+    return encoding
 
 
 @contextmanager
