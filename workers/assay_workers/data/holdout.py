@@ -24,7 +24,14 @@ def hold_out(rows: pl.DataFrame, share: float, seed: int) -> tuple[pl.DataFrame,
         held, kind = _whole_clusters(clusters, pl.lit(rows["label"]), share, seed), "texts"
     if not held.any():
         raise InputError(f"There are too few different {kind} to hold out a test set. Give `test`.")
-    return rows.filter(~held), rows.filter(held)
+    train, test = rows.filter(~held), rows.filter(held)
+    if set(test["label"].unique()).isdisjoint(train["label"].unique()):
+        # Every model would score 0, and so any change would seem harmless.
+        raise InputError(
+            f"The {kind} that were held out have only classes that the other rows lack, such as "
+            f"{test['label'][0]!r:.80}. Hold out by another column, or give `test`."
+        )
+    return train, test
 
 
 def group_numbers(rows: pl.DataFrame) -> pl.Series:
