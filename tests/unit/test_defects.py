@@ -213,6 +213,7 @@ def test_a_bad_option_is_refused_by_name(name, options):
         (lambda table: added(table.with_columns(pl.col("row") + 1)), "not given"),
         (lambda table: replaced(table[[0, 0]]), "not given"),
         (lambda table: replaced(table.head(1).with_columns(row=None)), "not given"),
+        (lambda table: replaced(table.head(1).with_columns(row=-1)), "a wrong `row`"),
         (lambda table: added(table.with_columns(text=None)), "without a text"),
         (lambda table: added(table.with_columns(label=None)), "without a text or a label"),
     ],

@@ -65,10 +65,13 @@ def _gold(rows: pl.DataFrame) -> pl.Series:
 def _checked(result: object, given: pl.DataFrame, name: str) -> pl.DataFrame:
     if not isinstance(result, pl.DataFrame) or "added" not in result.columns:
         raise PluginError(f"The defects {name!r} must return added(rows) or replaced(rows).")
-    try:
-        damaged = result.with_columns(defect=pl.lit(name)).select(given.columns).cast(given.schema)
-    except pl.exceptions.PolarsError:
-        raise PluginError(f"The defects {name!r} returned labels that are not classes.") from None
+    damaged = result.with_columns(defect=pl.lit(name)).select(given.columns)
+    for column, kind in given.schema.items():
+        try:
+            damaged = damaged.cast({column: kind})
+        except pl.exceptions.PolarsError:
+            wrong = "labels that are not classes" if column == "label" else f"a wrong `{column}`"
+            raise PluginError(f"The defects {name!r} returned {wrong}.") from None
     in_place = damaged.remove("added")["row"]
     if (
         (damaged["row"] >= len(given)).any()

@@ -129,9 +129,10 @@ def _checked(answer: object, problem: Problem, probe: str) -> Ints:
     predictions = np.asarray(answer)
     whole_numbers = predictions.shape == (len(problem.test),) and predictions.dtype.kind in "iu"
     if not whole_numbers or predictions.min() < 0 or predictions.max() >= problem.classes:
+        kind = "text" if predictions.dtype.kind == "U" else predictions.dtype.name
         raise PluginError(
             f"The probe {probe!r} must return one class number for each test text: "
             f"{len(problem.test):,} integers from 0 to {problem.classes - 1}. "
-            f"It returned {predictions.dtype.name} in the shape {predictions.shape}."
+            f"It returned {kind} in the shape {predictions.shape}."
         )
     return predictions.astype(np.int32)
