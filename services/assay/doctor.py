@@ -34,9 +34,8 @@ def examine() -> list[Finding]:
     findings = [_tried(subject, check, settings) for subject, check in checks.items()]
     if not settings.broker_url:
         gpus = listed(gpu.name for gpu in visible_gpus()) or "no GPU"
-        detail = (
-            f"None, as ASSAY_BROKER_URL is unset. Runs use {settings.cores()} cores and {gpus}."
-        )
+        cores = f"{settings.cores()} core{'s' * (settings.cores() != 1)}"
+        detail = f"None, as ASSAY_BROKER_URL is unset. Runs use {cores} and {gpus}."
         return [*findings, Finding(subject="fleet", grade="ok", detail=detail)]
     if all(finding.grade != "problem" for finding in findings):
         findings += _pools(settings)

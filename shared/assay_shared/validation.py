@@ -92,6 +92,8 @@ def _explain(error: ErrorDetails) -> SuiteError:
                 part.strip(" '") for part in context["expected"].replace(" or ", ",").split(",")
             ]
             return SuiteError(f"Unknown value {value!r}. {suggest(str(value), choices)}", *place)
+        case "too_short" if context["min_length"] == 1:
+            return SuiteError("It is empty. Give at least one.", *place)
         case "model_type" | "dict_type":
             return SuiteError(f"Expected keys with values, not {value!r:.80}.", *place)
     return SuiteError(f"{error['msg']}, not {value!r:.80}.", *place)

@@ -37,6 +37,10 @@ def refusal(line, **settings):
         ("check '~$book.xlsx'", "~$book.xlsx: There is no such file"),
         ("check htps://host/a.csv", "No kind of URL starts like that. Use a path"),
         ("check train.csv --output loop", "loop is not a folder that can be written to"),
+        ("check train.csv --label label --group label", "only classes that the other rows lack"),
+        ("check train.csv --text text --label text", "and label. Name another"),
+        ("check train.csv --text text --time text", "train.csv: Row 1 has"),
+        ("check train.csv --reviewed train.csv", "Name a review.csv that Assay wrote"),
         ("clean train.csv --output ''", "The output's name is empty"),
         ("clean loop --output out.csv", "loop: It cannot be used (Too many levels"),
         ("clean train.csv --output a.csv --cleaner mine.step", "of mine.py, here or beside"),
@@ -71,6 +75,18 @@ def test_a_wrong_setting_is_named(name, value, message):
     said = refusal("runs", **{name: value})
     assert name in said
     assert message in said
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ("probes: []", "line 3: probes: It is empty. Give at least one."),
+        ("row_offset: 9999", "Lower `row_offset` from 9,999."),
+    ],
+)
+def test_a_suite_is_refused(keys, message):
+    Path("s.yaml").write_text(f"suite: s\ndatasets: [{{name: d, train: train.csv}}]\n{keys}")
+    assert message in refusal("submit s.yaml")
 
 
 def test_a_command_about_a_run_refuses(tmp_path):

@@ -23,7 +23,11 @@ def select_rows(
     unlabelled = pl.repeat(UNLABELLED, len(table.rows), eager=True).alias("")
     labels = column(table, dataset.label, "label") if dataset.label else unlabelled
     if labels.name in (text.name for text in texts):
-        raise SuiteError(f"The column {labels.name!r} cannot be both text and label.", "label")
+        raise SuiteError(
+            f"{table.name}: the column {labels.name!r} cannot be both text and label. "
+            "Name another for one of them.",
+            "label",
+        )
     with under("label"):
         selected = {"text": _join(texts, table), "label": label_names(labels, dataset.single_label)}
     for key, name in (("id", dataset.id), ("group", dataset.group), ("time", dataset.time)):
@@ -34,7 +38,7 @@ def select_rows(
                 continue
             raise
         if values is not None:
-            selected[key] = _times(values) if key == "time" else _as_text(values, table, key)
+            selected[key] = _times(values, table) if key == "time" else _as_text(values, table, key)
     return pl.DataFrame(selected).with_row_index("number", offset=1)
 
 
@@ -64,7 +68,7 @@ def _as_text(values: pl.Series, table: Table, key: str) -> pl.Series:
         raise SuiteError(problem, key) from None
 
 
-def _times(values: pl.Series) -> pl.Series:
+def _times(values: pl.Series, table: Table) -> pl.Series:
     """Numbers that sort as the times do."""
     times = values
     if values.dtype == pl.String:
@@ -77,11 +81,12 @@ def _times(values: pl.Series) -> pl.Series:
     times = times.cast(pl.Float64, strict=False).fill_nan(None)
     if times.has_nulls():
         place = times.is_null().arg_true()[0]
+        row = f"{table.name}: Row {place + 1}"
         if values[place] is None:
-            raise SuiteError(f"Row {place + 1} has no time in {values.name!r}. Fill it in.", "time")
+            raise SuiteError(f"{row} has no time in {values.name!r}. Fill it in.", "time")
         value = "an unreadable time" if IS_PERSONAL.get() else f"{values[place]!r:.40}"
         raise SuiteError(
-            f"Row {place + 1} has {value} in the column {values.name!r}. "
+            f"{row} has {value} in the column {values.name!r}. "
             "Times must be numbers or ISO dates such as 2024-02-01, "
             "since 01/02/2024 could be either of two days.",
             "time",

@@ -21,8 +21,12 @@ def fingerprints(texts: pl.Series) -> pl.Series:
 
 def read_review(table: Table, classes: Classes) -> pl.DataFrame:
     """The `number`, `label` and `fingerprint` of each row that has an answer."""
-    numbers = column(table, ROW, ROW).cast(pl.Float64, strict=False)
-    answers = label_names(column(table, CHECKED, CHECKED), single_label=True)
+    try:
+        numbers = column(table, ROW, ROW).cast(pl.Float64, strict=False)
+        checked = column(table, CHECKED, CHECKED)
+    except InputError as error:
+        raise InputError(f"{error} Name a review.csv that Assay wrote and you filled in.") from None
+    answers = label_names(checked, single_label=True)
     names = {folded(name): name for name in classes.type.categories}
     labels: dict[int, str] = {}
     for number, answer in zip(numbers, answers, strict=True):

@@ -55,8 +55,9 @@ def make_splits(tables: Tables, dataset: Dataset) -> Splits:
     given = select_rows(tables.train, dataset)
     train = given.slice(dataset.row_offset or 0, dataset.row_limit)
     if train.is_empty():
+        remedy = f" Lower `row_offset` from {dataset.row_offset:,}." if dataset.row_offset else ""
         raise InputError(
-            f"{tables.train.name} has {len(given):,} rows, and none is left to train on."
+            f"{tables.train.name} has {len(given):,} rows, and none is left to train on.{remedy}"
         )
     train = _labelled(train, tables.train, dataset, notes)
     versions = {}
