@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from assay_shared.arrays import Ints
 from assay_workers.devices import lock, within_memory
 from assay_workers.models.fast_layers import speed_up
+from assay_workers.models.first_token import finish_first_token_only
 from assay_workers.models.pretrained import load_network, load_tokenizer, position_limit
 
 Result = TypeVar("Result")
@@ -96,6 +97,7 @@ def _load(
 ) -> Model:
     """A folder that has been written to since is another model."""
     network: nn.Module = load_network(auto_class, model, revision, **config)
+    finish_first_token_only(network)
     if device == "cpu":
         speed_up(network)
     return Model(network.to(device), load_tokenizer(model, revision, pads=False), device)
