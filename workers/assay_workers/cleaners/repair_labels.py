@@ -27,31 +27,63 @@ _THOROUGH = _Policy(doubt=0.2, support=0.5, most=0.5)
 _CAUTIOUS = _Policy(doubt=0.9, support=0.9, most=0.03)
 
 
+@dataclass(frozen=True)
+class LabelReview:
+    noise: Noise
+    rows: pl.DataFrame
+    """The rows that could be judged, with `doubt`, the probability that the label is wrong,
+    `suggested`, the likeliest label, and `support`, the probability that this is right."""
+
+
 def label_noise(rows: pl.DataFrame) -> Noise | None:
-    """How many labels are wrong. None if fewer than two classes can be learned."""
+    """A review's `noise`, without its second round of training."""
     judged = judgeable(rows)
     return None if judged.is_empty() else estimate_noise(_first_look(Panel(judged, None)))
+
+
+def review_labels(
+    rows: pl.DataFrame, embeddings: str | None = None, device: str = "cpu"
+) -> LabelReview | None:
+    """Weigh each `label` against its `text`. None if fewer than two classes can be learned."""
+    judged = judgeable(rows)
+    if judged.is_empty():
+        return None
+    panel, places = Panel(judged, embeddings, device), np.arange(len(judged))
+    calibration = _first_look(panel)
+    noise = estimate_noise(calibration)
+
+    posteriors = calibration.posteriors(noise.channel)
+    if noise.widespread:
+        # Learn again without the likely mistakes. A row's label has now had a say in who teaches
+        # its own fold, which flatters the labels, so the rate stays as it was first estimated.
+        opinions = panel.opinions(trusted=posteriors[places, panel.labels] > 0.5)
+        posteriors = Calibration.of(opinions, panel.labels).posteriors(noise.channel)
+    reviewed = judged.select(rows.columns).with_columns(
+        doubt=1 - posteriors[places, panel.labels],
+        suggested=judged["label"].unique().sort().gather(posteriors.argmax(axis=1)),
+        support=posteriors.max(axis=1),
+    )
+    return LabelReview(noise, reviewed)
 
 
 def repair_labels(
     rows: pl.DataFrame, *, device: str = "cpu", embeddings: EmbeddingModel | None = None
 ) -> pl.DataFrame:
     """Thorough where wrong labels are widespread; otherwise it mends only the few plain ones."""
-    judged = judgeable(rows)
-    if judged.is_empty():
+    review = review_labels(rows, embeddings, device)
+    if review is None:
         return rows
-    noise, reviewed = _weigh(judged, Panel(judged, embeddings, device))
-    policy = _THOROUGH if noise.widespread else _CAUTIOUS
+    policy = _THOROUGH if review.noise.widespread else _CAUTIOUS
     doubt, label = pl.col("doubt"), pl.col("label")
     relabel = (pl.col("support") > policy.support) & (pl.col("suggested") != label)
-    changes = reviewed.filter(doubt >= policy.doubt, within_budget(doubt, policy.most)).select(
+    changes = review.rows.filter(doubt >= policy.doubt, within_budget(doubt, policy.most)).select(
         "row",
         label=pl.when(relabel).then("suggested").otherwise(label),
         drop=~relabel,
         reason=pl.when(relabel).then(pl.lit("wrong_label")).otherwise(pl.lit("doubtful_label")),
         confidence=pl.when(relabel).then("support").otherwise(doubt),
     )
-    weighed = reviewed.select("row", "doubt", "suggested", "support")  # For the step `judge`.
+    weighed = review.rows.select("row", "doubt", "suggested", "support")  # For the step `judge`.
     return (
         rows.select("row")
         .join(changes, on="row", how="left", maintain_order="left")
@@ -61,21 +93,3 @@ def repair_labels(
 
 def _first_look(panel: Panel) -> Calibration:
     return Calibration.of(panel.opinions(np.ones(len(panel.labels), bool)), panel.labels)
-
-
-def _weigh(judged: pl.DataFrame, panel: Panel) -> tuple[Noise, pl.DataFrame]:
-    """Adds `doubt`, the probability that a row's label is wrong, `suggested`, the likeliest label,
-    and `support`, the probability that this is right."""
-    calibration, places = _first_look(panel), np.arange(len(judged))
-    noise = estimate_noise(calibration)
-    posteriors = calibration.posteriors(noise.channel)
-    if noise.widespread:
-        # Learn again without the likely mistakes. A row's label has now had a say in who teaches
-        # its own fold, which flatters the labels, so the rate stays as it was first estimated.
-        opinions = panel.opinions(trusted=posteriors[places, panel.labels] > 0.5)
-        posteriors = Calibration.of(opinions, panel.labels).posteriors(noise.channel)
-    return noise, judged.with_columns(
-        doubt=1 - posteriors[places, panel.labels],
-        suggested=judged["label"].unique().sort().gather(posteriors.argmax(axis=1)),
-        support=posteriors.max(axis=1),
-    )
