@@ -6,11 +6,11 @@ corpus: [paragraphs_onestop, paragraphs_wikipedia]
 cut: {sentences: 1, min_characters: 15}
 workflows:
   - {name: rules_single, per_parent: 2, severities: [mild]}
-split: {train: 1200, validation: 200, test: 200}
+split: {validation: 200, test: 200}
 datasets: {name: pairs, pairs: parent}
 evaluators:
   model: FacebookAI/roberta-base
-  layers: 6
+  layers: 4
   learning_rate: 7.0e-5
   max_tokens: 64
   checkpoints: 2
