@@ -1,7 +1,5 @@
 """The `assay` command."""
 
-import atexit
-import gc
 import logging
 import os
 import sys
@@ -27,6 +25,7 @@ from assay.commands.starting import init, schema
 from assay.commands.submit import rows, submit
 from assay.commands.sweep import sweep
 from assay_shared.errors import AssayError, InputError, ServiceError
+from assay_shared.garbage import collect_seldom
 
 app = typer.Typer(
     help="Did a change to your training data make the model better, and is the difference real?",
@@ -71,10 +70,7 @@ def _options(
 
 
 def main() -> None:
-    # Most objects here are the libraries' own and live to the end. Searching them for cycles,
-    # while they are imported and again at exit, would take a fifth of a small run.
-    gc.set_threshold(500_000)
-    atexit.register(gc.freeze)
+    collect_seldom()
     # Units are the parallelism. BLAS's own threads would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if logging.lastResort:

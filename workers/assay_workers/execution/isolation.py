@@ -15,6 +15,7 @@ import time
 from contextlib import suppress
 
 from assay_shared.artifacts import ArtifactStore
+from assay_shared.garbage import collect_seldom
 from assay_shared.ledger.leases import Ending
 from assay_shared.ledger.ledger import Ledger
 from assay_workers.context import Context
@@ -66,6 +67,7 @@ def _wait(child: subprocess.Popen[bytes], abandoned: threading.Event, seconds: f
 
 
 def _serve(reply: int) -> None:
+    collect_seldom()
     work, (store, *ledger), unit, policy, devices = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_die_with_parent, daemon=True).start()
     try:
