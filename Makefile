@@ -2,11 +2,12 @@ PYTHON ?= python3
 SUITE ?= suites/quickstart.yaml
 ROUNDS ?= 20
 BIN := .venv/bin
-PIP := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+PIP = $(BIN)/pip install --quiet $(PIP_OPTIONS) --constraint constraints.txt --editable
 # pip leaves out the source of an editable install.
 COMPILE := @$(BIN)/python -m compileall -q services workers shared
-# Tests run side by side, so a library's own threads would only get in their way.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses logical --maxprocesses 4
+# Tests run side by side, so a library's own threads would only get in their way. Many of them
+# wait for a lease or a server, so three processes pay even on two cores.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3
 PINS := pyproject.toml constraints.txt
 
 .PHONY: submit install test chaos lint bench local-models fleet fleet-down
@@ -17,8 +18,12 @@ submit: .venv/has-base
 
 install: .venv/has-all
 
+# Compiling all of PyTorch and the rest takes minutes. Python caches the part that tests import.
+unexport PYTHONDONTWRITEBYTECODE
+test: PIP_OPTIONS := --no-compile
+# In the folders' order the short unit tests come last, and fill the gaps.
 test: .venv/has-all
-	$(PYTEST) --dist loadfile $(ARGS)
+	$(PYTEST) --dist loadfile --no-loadscope-reorder $(ARGS)
 
 chaos: .venv/has-all
 	$(PYTEST) tests/chaos --rounds $(ROUNDS) $(ARGS)

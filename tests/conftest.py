@@ -8,7 +8,9 @@ from hypothesis import settings
 
 from assay.fleet.servers import find_binary
 from assay_shared.errors import ServiceError
+from assay_shared.garbage import collect_seldom
 
+collect_seldom()
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

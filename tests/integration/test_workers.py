@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
+import assay
 from assay.fleet.worker import gpu_groups
 from assay_shared.errors import InputError
 from assay_shared.settings import Settings
@@ -16,7 +17,7 @@ from assay_workers.devices import Gpu
 from assay_workers.execution import health
 from assay_workers.execution.run_unit import Slot
 from tests.rig import Rig, start, wait_for
-from tests.suites import ROOT, command, install_cleaner, records, write_suite
+from tests.suites import ROOT, install_cleaner, records, write_suite
 
 # Stands in for the driver: the worker believes in four cards, and a step says which it was given.
 FOUR_GPUS = """
@@ -120,17 +121,24 @@ def test_five_runs_at_once_give_what_each_gives_alone_and_a_sixth_can_be_cancell
         write_suite(folder, rows=600 + 50 * (number % 3), seeds=[1, 2 + number], defects="classic")
     write_suite(folders[5], seeds=300, sample={"train_rows": 200})
 
-    def scores(folder, output, **settings):
-        ended = command("submit", "suite.yaml", "--output", output, cwd=folder, **settings)
-        assert ended.returncode == 0, ended.stderr
-        fits = records(folder / output, "fit")
+    def scores(output):
+        fits = records(output, "fit")
         return sorted((one["seed"], one["cleaner"], one["predictions"]) for one in fits)
+
+    def on_the_fleet(folder):
+        ended = rig.command("submit", "suite.yaml", "--output=fleet", cwd=folder)
+        assert ended.returncode == 0, ended.stderr
+        return scores(folder / "fleet")
+
+    def alone(folder):
+        assay.submit(folder / "suite.yaml", output=folder / "alone")
+        return scores(folder / "alone")
 
     doomed = detach(rig, folders[5] / "suite.yaml")
     with ThreadPoolExecutor(5) as pool:
-        together = pool.map(lambda folder: scores(folder, "fleet", **rig.settings), folders[:5])
+        together = pool.map(on_the_fleet, folders[:5])
         assert rig.command("cancel", doomed, cwd=".").returncode == 0
-    assert list(together) == [scores(folder, "alone") for folder in folders[:5]]
+    assert list(together) == list(map(alone, folders[:5]))
     assert printed(rig, "status", doomed)["state"] == "cancelled"
 
 
