@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime, timedelta
-from functools import cached_property
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, CursorResult, Executable, bindparam, func, insert
+from sqlalchemy import CursorResult, Executable, bindparam, func, insert
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import defer
 from sqlmodel import Session, col, select
@@ -69,20 +68,20 @@ class Transaction:
 
     def __init__(self, session: Session, clock: Clock, lease: timedelta) -> None:
         self.session, self._clock, self.lease = session, clock, lease
+        self._now: datetime | None = None
 
-    @cached_property
+    @property
     def now(self) -> datetime:
-        return self._clock.read(self._connection)
-
-    @cached_property
-    def _connection(self) -> Connection:
-        return self.session.connection()
+        # Python 3.11's `cached_property` has one lock for all instances. A thread would hold it
+        # while it waits for the database, and so stop the thread that has the database.
+        self._now = self._now or self._clock.read(self.session.connection())
+        return self._now
 
     def execute(
         self, statement: Executable, values: Row | Sequence[Row] | None = None
     ) -> CursorResult[*tuple[Any, ...]]:
         """Past the session, which would spend more on tracking rows than the database does."""
-        return self._connection.execute(statement, values)
+        return self.session.connection().execute(statement, values)
 
     def add(self, rows: Iterable[Table]) -> None:
         self.session.add_all(rows)
