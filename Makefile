@@ -2,7 +2,7 @@ PYTHON ?= python3
 SUITE ?= suites/quickstart.yaml
 ROUNDS ?= 20
 BIN := .venv/bin
-PIP = $(BIN)/pip install --quiet $(PIP_OPTIONS) --constraint constraints.txt --editable
+PIP = $(BIN)/pip install --quiet --constraint constraints.txt --editable
 # pip leaves out the source of an editable install.
 COMPILE := @$(BIN)/python -m compileall -q services workers shared
 # Tests run side by side, so a library's own threads would only get in their way. Many of them
@@ -18,9 +18,6 @@ submit: .venv/has-base
 
 install: .venv/has-all
 
-# Compiling all of PyTorch and the rest takes minutes. Python caches the part that tests import.
-unexport PYTHONDONTWRITEBYTECODE
-test: PIP_OPTIONS := --no-compile
 # In the folders' order the short unit tests come last, and fill the gaps.
 test: .venv/has-all
 	$(PYTEST) --dist loadfile --no-loadscope-reorder $(ARGS)
