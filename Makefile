@@ -1,9 +1,11 @@
-PYTHON ?= python3
+# SemHash and Presidio do not install on a later Python than .python-version's. All else does.
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 SUITE ?= suites/quickstart.yaml
 ROUNDS ?= 20
 BIN := .venv/bin
-PIP = $(BIN)/pip install --quiet --constraint constraints.txt --editable
-# pip leaves out the source of an editable install.
+INSTALL := $(BIN)/uv pip install --quiet --system-certs --python $(BIN)/python --compile-bytecode \
+	--constraint constraints.txt --editable
+# The source of an editable install is not compiled with the rest.
 COMPILE := @$(BIN)/python -m compileall -q services workers shared
 # Tests run side by side, so a library's own threads would only get in their way. Many of them
 # wait for a lease or a server, so three processes pay even on two cores.
@@ -43,24 +45,25 @@ fleet: .venv/has-fleet
 fleet-down: .venv/has-fleet
 	@$(BIN)/assay fleet down
 
-$(BIN)/pip:
-	$(PYTHON) -m venv .venv
+$(BIN)/uv:
+	$(PYTHON) -m venv --clear .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt uv
 
-.venv/has-base: $(PINS) | $(BIN)/pip
-	$(PIP) .
+.venv/has-base: $(PINS) | $(BIN)/uv
+	$(INSTALL) .
 	$(COMPILE)
 	@touch $@
 
-.venv/has-fleet: $(PINS) | $(BIN)/pip
-	$(PIP) '.[fleet,dashboard]'
+.venv/has-fleet: $(PINS) | $(BIN)/uv
+	$(INSTALL) '.[fleet,dashboard]'
 	$(COMPILE)
 	@touch .venv/has-base $@
 
-.venv/has-all: $(PINS) | $(BIN)/pip
-	$(PIP) '.[fleet,gpu,embeddings,llm,privacy,fluency,dashboard,wandb,peers,dev]'
+.venv/has-all: $(PINS) | $(BIN)/uv
+	$(INSTALL) '.[fleet,gpu,embeddings,llm,privacy,fluency,dashboard,wandb,peers,dev]'
 	$(COMPILE)
 	@touch .venv/has-base .venv/has-fleet $@
 
 .venv/has-bench: .venv/has-all
-	$(PIP) '.[bench]'
+	$(INSTALL) '.[bench]'
 	@touch $@

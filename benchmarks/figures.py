@@ -3,9 +3,6 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -24,7 +21,7 @@ class Figure:
         return high_enough and (self.at_most is None or self.value <= self.at_most)
 
 
-def timed(work: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
+def timed[Result](work: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
     """The least wall-clock seconds of several tries, and what the last one returned."""
     seconds = []
     for _ in range(repeats):

@@ -1,6 +1,6 @@
 # One image for every worker, Flower, the dashboard and the command. From the project's root:
 #   docker build --file deploy/Dockerfile --tag assay .
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.14-slim-bookworm AS build
 
 # torch brings its own CUDA libraries, several GB of them. `fleet,dashboard,llm` leaves it out.
 ARG EXTRAS=fleet,dashboard,gpu,embeddings,llm,privacy,fluency,wandb,peers
@@ -10,7 +10,7 @@ RUN --mount=type=cache,target=/root/.cache/pip \
     python -m venv /opt/assay \
     && /opt/assay/bin/pip install --constraint constraints.txt ".[${EXTRAS}]"
 
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-bookworm
 
 # Your own id lets the command write its report into your folder.
 ARG USER_ID=1000

@@ -26,7 +26,7 @@ jobs:
 
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
 
       # Inputs reach the shell only as variables, so none is ever read as a command.
       - name: Install Assay

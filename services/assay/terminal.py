@@ -35,7 +35,7 @@ def say(*lines: str, style: str = "", to_stderr: bool = False) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator["OnProgress | None"]:
+def progress_bar() -> Iterator[OnProgress | None]:
     """For as long as a run is followed, which closing the terminal does not end."""
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     console = Console(stderr=True)
@@ -51,7 +51,7 @@ def progress_bar() -> Iterator["OnProgress | None"]:
     ) as bar:
         task = bar.add_task("reading", total=None)
 
-        def show(now: "Progress") -> None:
+        def show(now: Progress) -> None:
             bar.update(
                 task,
                 description=now.stage or "waiting",
@@ -62,14 +62,14 @@ def progress_bar() -> Iterator["OnProgress | None"]:
         yield show
 
 
-def show_outcome(outcome: "Outcome[Any]") -> None:
+def show_outcome(outcome: Outcome[Any]) -> None:
     from assay.studies.front import front
 
     front(outcome.study).show(outcome.results)
     say(f"Run {outcome.results.run_id}. Report: {outcome.folder / 'report.html'}")
 
 
-def show_check(checked: "Checked") -> None:
+def show_check(checked: Checked) -> None:
     from assay_workers.studies.cleaning.report.prose import profile
 
     [dataset] = checked.results.datasets
@@ -82,7 +82,7 @@ def show_check(checked: "Checked") -> None:
     say(f"Report: {checked.folder / 'report.html'}")
 
 
-def show_verdicts(results: "Results") -> None:
+def show_verdicts(results: Results) -> None:
     from assay_workers.studies.cleaning.report.prose import alerts
 
     for one in results.headlines:
@@ -92,7 +92,7 @@ def show_verdicts(results: "Results") -> None:
     show_troubles(alerts(results), results.failures)
 
 
-def show_troubles(alerts: Iterable[str], failures: Iterable["Failure"]) -> None:
+def show_troubles(alerts: Iterable[str], failures: Iterable[Failure]) -> None:
     say(*alerts, style="yellow")
     failed = [one for one in failures if one.state == "failed"]
     say(
@@ -111,7 +111,7 @@ def _show_hanging(lead: Text, body: Text) -> None:
         lead = Text()
 
 
-def show_tables(*tables: "Table") -> None:
+def show_tables(*tables: Table) -> None:
     for table in tables:
         show_table(table.header, table.rows, table.names)
 

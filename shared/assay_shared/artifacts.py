@@ -5,7 +5,6 @@ import io
 import re
 import secrets
 from collections.abc import Callable, Iterable
-from typing import TypeVar
 
 import polars as pl
 from pydantic import ValidationError
@@ -13,8 +12,6 @@ from pydantic import ValidationError
 from assay_shared.errors import ServiceError
 from assay_shared.storage import File, open_storage
 from assay_shared.validation import Model
-
-Result = TypeVar("Result", bound=Model)
 
 SHELVES = tuple(f"{number:02x}" for number in range(256))
 """The store's folders. A file lies in the one that its name begins with."""
@@ -56,7 +53,7 @@ class ArtifactStore:
     def get_table(self, name: str) -> pl.DataFrame:
         return pl.read_parquet(self.get(name))
 
-    def recall(self, key: str, kind: type[Result]) -> Result | None:
+    def recall[Result: Model](self, key: str, kind: type[Result]) -> Result | None:
         """What was kept under a key. A file that was cut short counts as none."""
         content = self._storage.read(_path(f"{key}.json"))
         try:
@@ -67,7 +64,7 @@ class ArtifactStore:
     def keep(self, key: str, result: Model) -> None:
         self._storage.write(_path(f"{key}.json"), result.model_dump_json().encode())
 
-    def remember(
+    def remember[Result: Model](
         self, key: str, kind: type[Result], compute: Callable[[], Result]
     ) -> tuple[Result, bool]:
         """The result of a job, and whether it was reused. A failure leaves nothing to reuse."""

@@ -25,10 +25,10 @@ class Choice(Named):
     __pydantic_extra__: dict[str, JsonValue] = Field(init=False)
 
     shown_as: Name | None = Field(default=None, alias="as")
-    steps: Annotated[list["Choice"], Field(min_length=1)] | None = None
+    steps: Annotated[list[Choice], Field(min_length=1)] | None = None
 
     @classmethod
-    def of(cls, name: str, /, **options: JsonValue) -> "Choice":
+    def of(cls, name: str, /, **options: JsonValue) -> Choice:
         return cls.model_validate({"name": name, **options})
 
     @property

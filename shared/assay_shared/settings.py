@@ -31,7 +31,7 @@ class Settings(BaseSettings):
     lease_seconds: Annotated[float, Field(ge=1, le=86_400)] = DEFAULT_LEASE_SECONDS
 
     @classmethod
-    def read(cls) -> "Settings":
+    def read(cls) -> Settings:
         try:
             return cls()
         except ValidationError as error:

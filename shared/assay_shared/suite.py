@@ -33,7 +33,7 @@ class NamedData(Named):
     revision: str | None = None
     split: str | None = None
 
-    def as_dataset(self, **keys: object) -> "Dataset":
+    def as_dataset(self, **keys: object) -> Dataset:
         """The form in which the readers take any study's data."""
         said = self.model_dump(include=set(NamedData.model_fields), exclude_none=True)
         return Dataset.model_validate(said | keys)

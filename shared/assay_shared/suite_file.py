@@ -43,7 +43,7 @@ class SuiteFile:
     @classmethod
     def read(
         cls, path: Path, kind: str = "suite", needs: str = "`suite:` and `datasets:`"
-    ) -> "SuiteFile":
+    ) -> SuiteFile:
         if path.suffix.lower() in _DATA_ENDINGS:
             raise InputError(f"{path} is data, not a {kind}. `assay check` takes a data file.")
         try:
@@ -66,7 +66,7 @@ class SuiteFile:
                 f"{path}, line {line}: not valid YAML: {error.problem}. "
                 "Indent with spaces, close each bracket, and quote a value that holds `: `."
             ) from None
-        except (yaml.YAMLError, ValueError, RecursionError):
+        except yaml.YAMLError, ValueError, RecursionError:
             raise InputError(f"{path} is not a YAML file in UTF-8 or UTF-16.") from None
 
     @contextmanager

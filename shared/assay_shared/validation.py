@@ -1,7 +1,7 @@
 """Validation by pydantic, with errors in words that a user can act on."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from pydantic import (
     BaseModel,
@@ -15,8 +15,6 @@ from pydantic import (
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from assay_shared.errors import SuiteError, suggest
-
-Validated = TypeVar("Validated", bound=BaseModel)
 
 
 class Model(BaseModel):
@@ -71,7 +69,7 @@ def wrong_at(key: str, problem: str) -> PydanticCustomError:
     return PydanticCustomError("wrong_key", "{problem}", {"key": key, "problem": problem})
 
 
-def validate(model: type[Validated], given: object) -> Validated:
+def validate[Validated: BaseModel](model: type[Validated], given: object) -> Validated:
     try:
         return model.model_validate(given)
     except ValidationError as error:

@@ -40,7 +40,12 @@ def peeks(rows, *, truth):
 def shouting(rows, *, rng):
     return added(rows.head(10).with_columns(pl.col("text").str.to_uppercase()))
 
-def typed(rows: "Frame", *, most: float = float("inf"), sizes=(1, 2), key=len, w: "Array" = None):
+type Weights = list[Array]
+
+def typed(
+    rows: Frame, *, most: float = float("inf"), sizes=(1, 2), key=len,
+    quoted: "Array" = None, bare: Array | None = None, aliased: Weights | None = None,
+):
     assert (most, sizes, key) == (float("inf"), (1, 2), len)
     return rows
 

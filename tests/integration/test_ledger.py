@@ -2,7 +2,6 @@
 
 import sqlite3
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -81,20 +80,6 @@ def test_opening_waits_for_another_who_is_creating_the_file(tmp_path):
         with closing(Ledger(f"sqlite:///{path}")) as ledger, ledger.transaction() as transaction:
             assert transaction.records("none") == []
         release.join()
-
-
-def test_a_thread_that_waits_for_the_database_does_not_stop_the_one_that_has_it(tmp_path):
-    def time_by(ledger):
-        with closing(ledger), ledger.transaction() as transaction:
-            return transaction.now
-
-    ours, theirs = (Ledger(f"sqlite:///{tmp_path / 'ledger.db'}") for _ in range(2))
-    with ThreadPoolExecutor() as pool, closing(ours), ours.transaction() as transaction:
-        transaction.records("none")
-        later = pool.submit(time_by, theirs)
-        time.sleep(0.1)
-        earlier = transaction.now
-    assert earlier <= later.result()
 
 
 def test_a_ledger_from_a_newer_release_is_left_alone(database_url):

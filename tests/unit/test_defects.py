@@ -125,7 +125,7 @@ def test_a_near_duplicate_changes_only_what_its_form_says(form, is_near):
     copies = defects("near_duplicates", rate=1, forms=[form])
     assert copies["origin"].n_unique() == 200
     assert copies["label"].equals(copies["source_label"])
-    assert all(map(is_near, copies["text"], copies["source_text"]))
+    assert all(map(is_near, copies["text"], copies["source_text"], strict=True))
 
 
 @pytest.mark.parametrize("form", ["markup", "encoding", "boilerplate", "cut_off"])

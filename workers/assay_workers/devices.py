@@ -10,14 +10,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from assay_shared.errors import AssayError
 
-Result = TypeVar("Result")
-
 _log = logging.getLogger(__name__)
-_locks: dict[str, "threading.RLock"] = {}
+_locks: dict[str, threading.RLock] = {}
 
 
 class Gpu(NamedTuple):
@@ -54,7 +52,7 @@ def hardware(devices: Sequence[str]) -> str:
     return " + ".join(name if count == 1 else f"{count} x {name}" for name, count in cards.items())
 
 
-def lock(device: str) -> "threading.RLock":
+def lock(device: str) -> threading.RLock:
     """For a thread that needs a device's random numbers, or a model on it, to itself.
 
     Loading a model takes the CPU's, after any other: it draws from the CPU's generator, and
@@ -63,7 +61,7 @@ def lock(device: str) -> "threading.RLock":
     return _locks.setdefault(device, threading.RLock())
 
 
-def within_memory(attempt: Callable[[int], Result], size: int, remedy: str) -> Result:
+def within_memory[Result](attempt: Callable[[int], Result], size: int, remedy: str) -> Result:
     """Call `attempt` with how much it may do at once, which halves whenever memory runs out."""
     import torch
 

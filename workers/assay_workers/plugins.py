@@ -6,6 +6,7 @@ family offers (such as `seed`), and the rest are its options.
 
 import inspect
 import traceback
+from annotationlib import Format
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -27,6 +28,8 @@ Origin = Literal["built_in", "entry_point", "import_path"]
 
 DEVICE_PARAMETERS = frozenset({"device", "devices"})
 """A plug-in that takes one of these can use the gpu pool."""
+
+_ANY_CLASS = ConfigDict(arbitrary_types_allowed=True)
 _HOW_TO_NAME = "Name the function `step` of mine.py, here or beside the suite, as mine:step."
 
 
@@ -70,8 +73,10 @@ class Plugin:
 
     def takes(self, parameter: str) -> bool:
         """Whether Assay is to fill this parameter."""
-        parameters = inspect.signature(self.function).parameters
-        return parameter in parameters and parameter not in self.choice.options
+        return (
+            parameter in signature_of(self.function).parameters
+            and parameter not in self.choice.options
+        )
 
     def needs(self, parameter: str) -> bool:
         """Built-in steps whose `embeddings` are optional use their device for nothing else."""
@@ -178,7 +183,7 @@ class Family:
         except (Exception, SystemExit) as error:  # Importing runs the plug-in's own code.
             advice = f" {_HOW_TO_NAME}" if _is_misnamed(path, error) else ""
             raise SuiteError(f"Cannot import {path}: {describe(error)}.{advice}") from None
-        if not (inspect.isfunction(function) and inspect.signature(function).parameters):
+        if not (inspect.isfunction(function) and signature_of(function).parameters):
             raise SuiteError(f"{path} must be a function, whose first parameter is its input.")
         return function, origin
 
@@ -194,11 +199,16 @@ def _is_misnamed(path: str, error: BaseException) -> bool:
     return missing or "/" in path
 
 
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    """Its annotations may name what only a type checker imports."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF)
+
+
 @cache
 def options_model(
     function: Callable[..., Any], offered: frozenset[str], inputs: int = 0
 ) -> type[UserModel]:
-    parameters = list(inspect.signature(function).parameters.values())[inputs:]
+    parameters = list(signature_of(function).parameters.values())[inputs:]
     options = [
         parameter
         for parameter in parameters
@@ -215,7 +225,7 @@ def options_model(
         for option in options
     }
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
-    config = ConfigDict(extra="allow" if takes_any else "forbid", arbitrary_types_allowed=True)
+    config = _ANY_CLASS | ConfigDict(extra="allow" if takes_any else "forbid")
     return create_model(function.__name__, __base__=UserModel, __config__=config, **fields)
 
 
@@ -225,8 +235,10 @@ def _type_of(option: inspect.Parameter, function: Callable[..., Any]) -> Any:
         return Any
     alone = SimpleNamespace(__annotations__={"type": option.annotation})
     try:
-        return get_type_hints(alone, inspect.unwrap(function).__globals__, include_extras=True)[
-            "type"
-        ]
-    except (NameError, TypeError):
+        names = inspect.unwrap(function).__globals__
+        kind = get_type_hints(alone, names, include_extras=True)["type"]
+        # The names in a `type` statement are looked up only when a model is built with it.
+        create_model("Alone", __config__=_ANY_CLASS, value=kind).model_rebuild()
+    except NameError, TypeError:
         return Any
+    return kind

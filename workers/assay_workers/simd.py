@@ -7,7 +7,7 @@ repeated in every lane. Tables are float32 arrays whose rows are LANES adjacent 
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -21,7 +21,7 @@ _CACHE_LINE = 64
 _FLOAT_BYTES = 4
 _IR_VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
-Vector: TypeAlias = Any  # It exists only in compiled code.
+type Vector = Any  # It exists only in compiled code.
 
 
 def table(rows: int) -> Floats:

@@ -26,7 +26,7 @@ class Column:
     """Its keys and categories that hold personal data, each with a name that holds none."""
 
     @classmethod
-    def of(cls, values: pl.Series, finder: Finder) -> "Column":
+    def of(cls, values: pl.Series, finder: Finder) -> Column:
         cells, names = cells_of(values)
         return cls(values, cells, stand_ins(sorted(names), finder, "key"))
 

@@ -131,7 +131,7 @@ def _resolved(roles: Roles, table: Table, renamed: Mapping[str, str]) -> Roles:
         found = (column(table, shown.get(folded(name), name), role).name for name in names)
         return list(dict.fromkeys(found))
 
-    roles = Roles(*map(find, roles._fields, roles))
+    roles = Roles(*map(find, roles._fields, roles, strict=True))
     if not roles.text:
         roles = roles._replace(text=guess_text(table, [name for some in roles for name in some]))
     for name, times in Counter([*roles.text, *roles.redact, *roles.drop, *roles.keep]).items():

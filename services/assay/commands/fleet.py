@@ -81,7 +81,7 @@ def down(folder: FleetFolder = Path(".fleet")) -> None:
     )
 
 
-def _local_fleet(folder: Path) -> "LocalFleet":
+def _local_fleet(folder: Path) -> LocalFleet:
     require("fleet", "A fleet")
 
     from assay.fleet.local import LocalFleet

@@ -141,7 +141,7 @@ def _options(settings: list[str]) -> dict[str, Any]:
             for parent in parents:
                 owner = owner.setdefault(parent, {})
             owner[key] = yaml.safe_load(value)
-        except (ValueError, TypeError, AttributeError, RecursionError, yaml.YAMLError):
+        except ValueError, TypeError, AttributeError, RecursionError, yaml.YAMLError:
             raise InputError(
                 f"--set number {place} cannot be used. Write it like threshold=0.3, "
                 "'entities=[person, email]' or rewriter.base_url=URL beside rewriter.model=NAME."

@@ -63,7 +63,7 @@ def _count(things: Sized, noun: str) -> str:
     return f"{len(things):,} {noun}{'' if len(things) == 1 else 's'}"
 
 
-def _amount(files: Sequence["File"]) -> str:
+def _amount(files: Sequence[File]) -> str:
     from rich.filesize import decimal
 
     return f"{_count(files, 'file')} ({decimal(sum(file.size for file in files))})"

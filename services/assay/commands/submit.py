@@ -71,7 +71,7 @@ def submit(
         show(outcome, json)
 
 
-def show(outcome: "Outcome[Any]", json: bool) -> None:
+def show(outcome: Outcome[Any], json: bool) -> None:
     if json:
         print(outcome.results.model_dump_json(indent=1))
     else:

@@ -43,7 +43,7 @@ def sweep(
     raise typer.Exit(0 if swept.results.ok else FAILED)
 
 
-def _show(results: "SweepResults") -> None:
+def _show(results: SweepResults) -> None:
     from assay.sweeps import wording
 
     terminal.show_tables(wording.settings(results))

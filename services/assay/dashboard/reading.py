@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated
 
 from fastapi import Depends, HTTPException, Query, Request
 from sqlalchemy import ColumnElement, Text, cast, func, or_
@@ -23,8 +23,6 @@ from assay_workers.studies.mcq.report.scores import MAX_LOST
 
 RUNS_A_PAGE = 25
 
-Item = TypeVar("Item")
-
 
 def _site(request: Request) -> Site:
     site: Site = request.app.state.site
@@ -36,14 +34,14 @@ PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
 Words = Annotated[str, Query(max_length=500, pattern=r"^[^\x00]*$")]
 
 
-class Page(Model, Generic[Item]):
+class Page[Item](Model):
     items: list[Item]
     page: int
     pages: int
     total: int
 
     @staticmethod
-    def of(items: list[Item], page: int, total: int, size: int) -> "Page[Item]":
+    def of(items: list[Item], page: int, total: int, size: int) -> Page[Item]:
         return Page(items=items, page=page, pages=max(math.ceil(total / size), 1), total=total)
 
 

@@ -119,7 +119,7 @@ class OutputFolder:
         """The hash of each file that Assay wrote here."""
         try:
             return TypeAdapter(dict[str, str]).validate_json((self.path / _MANIFEST).read_bytes())
-        except (OSError, ValidationError):
+        except OSError, ValidationError:
             return {}
 
 

@@ -4,9 +4,7 @@ import logging
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import Any, Generic
-
-from typing_extensions import TypeVar
+from typing import Any
 
 from assay.output.folder import MEASUREMENTS, TRACE, OutputFolder
 from assay.output.measurements import ledger_lines
@@ -24,11 +22,9 @@ from assay_workers.execution.site import Site
 _CALLS = ("usage", "batch")
 _log = logging.getLogger(__name__)
 
-Found = TypeVar("Found", bound=BaseResults, default=Results)
-
 
 @dataclass(frozen=True, repr=False)
-class Outcome(Generic[Found]):
+class Outcome[Found: BaseResults = Results]:
     """A run that has ended. `results` is its results.json, whose shape depends on its study."""
 
     results: Found

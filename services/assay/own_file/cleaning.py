@@ -52,7 +52,7 @@ class Cleaned:
         labelled: pl.DataFrame,
         decided: pl.DataFrame,
         notes: list[str],
-    ) -> "Cleaned":
+    ) -> Cleaned:
         rows, changes = write_back(table, dataset, labelled, decided)
         if (changes["action"] == "relabelled").any() and (twins := twins_of_label(table, dataset)):
             notes = [
@@ -93,7 +93,7 @@ def clean(
     redact: str | Sequence[str] | None = None,
     drop: str | Sequence[str] | None = None,
     keep: str | Sequence[str] | None = None,
-    on_progress: "OnProgress | None" = None,
+    on_progress: OnProgress | None = None,
 ) -> Cleaned:
     """Clean `data`. With `output`, write the kept rows there and the changes beside them.
 
@@ -150,7 +150,7 @@ def _anonymize(
     target: str | None,
     step: Choice,
     columns: list[list[str]],
-    on_progress: "OnProgress | None",
+    on_progress: OnProgress | None,
 ) -> Cleaned:
     from assay.anonymizing.lending import require_usable, tools_for
     from assay.anonymizing.table import Anonymization, Roles

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import datasets
     import pandas
 
-Data: TypeAlias = "str | os.PathLike[str] | pl.DataFrame | pandas.DataFrame | datasets.Dataset"
+type Data = str | os.PathLike[str] | pl.DataFrame | pandas.DataFrame | datasets.Dataset
 
 
 def location_of(data: Data) -> str | None:
@@ -49,7 +49,7 @@ def read_input(data: Data, name: str, columns: Sequence[str]) -> Table:
     )
 
 
-def refuse_to_replace(inputs: Sequence["Data | None"], outputs: Sequence[str]) -> None:
+def refuse_to_replace(inputs: Sequence[Data | None], outputs: Sequence[str]) -> None:
     """Compare the files themselves, so that a link or another spelling does not get through."""
     for location in filter(None, (location_of(data) for data in inputs if data is not None)):
         for output in outputs:

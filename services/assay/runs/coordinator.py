@@ -53,7 +53,7 @@ class Coordinator:
     folder: OutputFolder
 
     @classmethod
-    def new(cls, name: str, output: str | PathLike[str] | None) -> "Coordinator":
+    def new(cls, name: str, output: str | PathLike[str] | None) -> Coordinator:
         settings = Settings.read()
         if settings.broker_url:
             settings.broker()
@@ -104,9 +104,7 @@ class Coordinator:
         publish_if_asked(site, run, self.folder)
         return outcome
 
-    def _watch(
-        self, site: Site, ticks: Generator[None, None, None], on_progress: OnProgress | None
-    ) -> None:
+    def _watch(self, site: Site, ticks: Generator[None], on_progress: OnProgress | None) -> None:
         said: set[str] = set()
         shown_early = False
         for _ in ticks:

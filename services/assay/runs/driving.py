@@ -27,7 +27,7 @@ def require_driver(*, on_fleet: bool) -> None:
         require_broker()
 
 
-def drive(site: Site, settings: Settings, run: Run) -> Generator[None, None, None]:
+def drive(site: Site, settings: Settings, run: Run) -> Generator[None]:
     """Yields a few times a second. If another process has the run, this one stands by."""
     if run.on_fleet:
         hand_over(site, settings, run)

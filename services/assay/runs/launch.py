@@ -34,7 +34,7 @@ class Launch(Model):
     of_sweep: OfSweep | None = None
 
     @classmethod
-    def of(cls, run: Run) -> "Launch":
+    def of(cls, run: Run) -> Launch:
         """Paths mean nothing to another user or on another host, and are not to be trusted."""
         launch = cls.model_validate(run.launch)
         return launch if launch.origin == _here() else cls()

@@ -61,7 +61,7 @@ class Binding(Model):
     lines: int
 
     @classmethod
-    def of(cls, content: bytes) -> "Binding":
+    def of(cls, content: bytes) -> Binding:
         sha256 = hashlib.sha256(content).hexdigest()
         return cls(sha256=sha256, size=len(content), lines=content.count(b"\n"))
 
@@ -73,7 +73,7 @@ class Seal(Model):
     files: dict[str, Binding]
 
     @classmethod
-    def over(cls, files: Mapping[str, bytes], run: SealedRun, provenance: Provenance) -> "Seal":
+    def over(cls, files: Mapping[str, bytes], run: SealedRun, provenance: Provenance) -> Seal:
         bound = {name: Binding.of(files[name]) for name in _BOUND}
         return cls(format="assay-seal-1", run=run, provenance=provenance, files=bound)
 

@@ -4,15 +4,13 @@ import json
 import sys
 from collections.abc import Hashable
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import SchemaValidator
 
 from assay.output.measurements import NOT_JSON, problem_in
 from assay_shared.errors import InputError
-
-Parsed = TypeVar("Parsed")
 
 MAX_DEPTH = 32
 MAX_KEYS = 10_000
@@ -21,7 +19,7 @@ _FREE = ("tags", "recipes")
 """Keys over what a user chose, where a whole number need not be a count."""
 
 
-def parse(text: bytes, kind: type[Parsed]) -> Parsed:
+def parse[Parsed](text: bytes, kind: type[Parsed]) -> Parsed:
     """The model refuses unknown fields and, being strict, coercions."""
     validator = _validator(cast(Hashable, kind))
     try:
@@ -31,7 +29,7 @@ def parse(text: bytes, kind: type[Parsed]) -> Parsed:
         parsed: Parsed = validator.validate_json(text, strict=True)
     except ValidationError as error:
         raise InputError(problem_in(error)) from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise InputError(NOT_JSON) from None
     return parsed
 

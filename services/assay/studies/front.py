@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from assay.studies.preview import Preview
 from assay_shared.artifacts import ArtifactStore
@@ -19,9 +19,6 @@ if TYPE_CHECKING:
     from assay.comparing.sides import Comparer
     from assay.sweeps.ranking import Sweeper
 
-SuiteKind = TypeVar("SuiteKind", bound=BaseSuite)
-PlanKind = TypeVar("PlanKind", bound=Model)
-ResultsKind = TypeVar("ResultsKind", bound=BaseResults)
 
 TEST_FIGURES = "delta ci_low ci_high p_value p_adjusted"
 USAGE_FIGURES = "usage.tokens.input usage.tokens.output usage.cost_usd"
@@ -34,7 +31,7 @@ class Section(NamedTuple):
     figures: str
 
 
-class Front(ABC, Generic[SuiteKind, PlanKind, ResultsKind]):
+class Front[SuiteKind: BaseSuite, PlanKind: Model, ResultsKind: BaseResults](ABC):
     results: type[ResultsKind]
     published: ClassVar[Mapping[str, Section]]
     """The allow-list for W&B."""
@@ -72,11 +69,11 @@ class Front(ABC, Generic[SuiteKind, PlanKind, ResultsKind]):
         """The report's files, as far as they can be made without any row."""
 
     @abstractmethod
-    def comparer(self) -> "Comparer":
+    def comparer(self) -> Comparer:
         """For `assay compare`. An InputError says what to do instead."""
 
     @abstractmethod
-    def sweeper(self) -> "Sweeper":
+    def sweeper(self) -> Sweeper:
         """For `assay sweep`. Likewise."""
 
     def results_of(self, run: Run, store: ArtifactStore) -> ResultsKind:

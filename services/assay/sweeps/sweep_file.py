@@ -28,7 +28,7 @@ _FIXED = ("suite", "study", "tags", "wandb", "margin")
 def _as_json(given: Any) -> Any:
     try:
         return json.loads(json.dumps(given, allow_nan=False))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError("Give a finite number, text, a list, or keys with values.") from None
 
 

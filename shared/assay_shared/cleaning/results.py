@@ -57,7 +57,7 @@ class Spread(Model):
     values: list[float]
 
     @classmethod
-    def of(cls, values: Sequence[float]) -> "Spread":
+    def of(cls, values: Sequence[float]) -> Spread:
         std = statistics.stdev(values) if len(values) > 1 else 0.0
         return cls(
             mean=statistics.fmean(values),

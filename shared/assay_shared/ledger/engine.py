@@ -31,7 +31,7 @@ _MIGRATION_LOCK = 0x61737361  # Any number that every process agrees on.
 def open_engine(address: str, lease_seconds: float) -> Engine:
     try:
         url = make_url(address)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         url = None
     # A database in memory would be another, empty one for each thread.
     if url and url.drivername in _SQLITE and url.database not in (None, "", ":memory:"):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from sqlalchemy import CursorResult, Executable, bindparam, func, insert
@@ -41,7 +42,7 @@ class Ledger:
             migrate(self._engine)
 
     @contextmanager
-    def transaction(self) -> Iterator["Transaction"]:
+    def transaction(self) -> Iterator[Transaction]:
         session = Session(self._engine, expire_on_commit=False)
         with _as_service_error(), self._turn, session, session.begin():
             yield Transaction(session, self._clock, timedelta(seconds=self.lease_seconds))
@@ -68,14 +69,10 @@ class Transaction:
 
     def __init__(self, session: Session, clock: Clock, lease: timedelta) -> None:
         self.session, self._clock, self.lease = session, clock, lease
-        self._now: datetime | None = None
 
-    @property
+    @cached_property
     def now(self) -> datetime:
-        # Python 3.11's `cached_property` has one lock for all instances. A thread would hold it
-        # while it waits for the database, and so stop the thread that has the database.
-        self._now = self._now or self._clock.read(self.session.connection())
-        return self._now
+        return self._clock.read(self.session.connection())
 
     def execute(
         self, statement: Executable, values: Row | Sequence[Row] | None = None
@@ -109,7 +106,7 @@ class Transaction:
             chosen = chosen.where(Unit.stage == stage)
         return self.session.exec(chosen.execution_options(populate_existing=True)).all()
 
-    def census(self, run_id: str) -> "Census":
+    def census(self, run_id: str) -> Census:
         kinds = (col(Unit.stage), col(Unit.pool), col(Unit.state))
         counts = select(*kinds, func.count()).where(Unit.run_id == run_id).group_by(*kinds)
         return Census(Counter({tuple(kind): count for *kind, count in self.execute(counts)}))

@@ -21,7 +21,7 @@ class Tokens(Model):
     output: int = 0
     reasoning: int = 0
 
-    def __add__(self, other: "Tokens") -> "Tokens":
+    def __add__(self, other: Tokens) -> Tokens:
         return Tokens(**{kind: count + getattr(other, kind) for kind, count in self})
 
 
@@ -93,7 +93,7 @@ class Usage(Model):
     """Of the direct requests that were answered."""
 
     @classmethod
-    def of(cls, records: Iterable[UsageRecord]) -> "Usage":
+    def of(cls, records: Iterable[UsageRecord]) -> Usage:
         every = list(records)
         sent = [record for record in every if not record.reused]
         costs = [record.cost_usd for record in sent if record.cost_usd is not None]

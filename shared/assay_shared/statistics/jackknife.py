@@ -29,7 +29,7 @@ class Estimate:
         low, high = wilson(share * size, size)
         return least + span * low, least + span * high
 
-    def minus(self, other: "Estimate") -> Effect:
+    def minus(self, other: Estimate) -> Effect:
         """Both must come from the same folds."""
         # Half a disagreement is added each way, as in `two_way_t`.
         variance = _variance(self.without_fold - other.without_fold) + 1 / self.rows**2

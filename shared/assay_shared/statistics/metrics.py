@@ -17,7 +17,7 @@ class Tally:
     right: Ints
 
     @classmethod
-    def of(cls, labels: Ints, predictions: Ints, classes: int) -> "Tally":
+    def of(cls, labels: Ints, predictions: Ints, classes: int) -> Tally:
         counted = (labels, predictions, labels[labels == predictions])
         return cls(*(np.bincount(values, minlength=classes) for values in counted))
 

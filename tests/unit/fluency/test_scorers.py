@@ -159,7 +159,7 @@ def test_a_long_text_is_rated_in_windows_that_end_with_sentences(rater, rate):
 
 def test_a_pair_metric_reads_the_reference_first_and_cuts_nothing(rater, rate):
     references = TEXTS[::-1]
-    expected = [*map(rate, references, TEXTS), "too_long"]
+    expected = [*map(rate, references, TEXTS, strict=True), "too_long"]
     ours = scored("pair_metric", [*TEXTS, LONG], [*references, "red"], model=rater)
     assert ours == pytest.approx(expected, abs=1e-5)
     assert scored("pair_metric", [LONG], [LONG], model=rater) == ["too_long"]
@@ -190,7 +190,7 @@ def test_bertscore_follows_its_definition(rater, layer):
 
     texts, references = TEXTS[:20], TEXTS[20:24] * 5
     ours = scored("bertscore", [*texts, INVISIBLE], [*references, "red"], model=rater, layer=layer)
-    assert ours == pytest.approx([*map(f1, texts, references), "empty"], abs=1e-5)
+    assert ours == pytest.approx([*map(f1, texts, references, strict=True), "empty"], abs=1e-5)
 
 
 def test_bertscore_sees_the_end_of_a_long_text_and_no_layer_that_is_not_there(rater):

@@ -1,6 +1,5 @@
 """The family of cleaners, in which a scorer with a limit is a step too."""
 
-import inspect
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from typing import Annotated, Self
@@ -9,7 +8,7 @@ from pydantic import Field, model_validator
 
 from assay_shared.choice import Choice
 from assay_shared.validation import UserModel
-from assay_workers.plugins import Family, Origin, Plugin
+from assay_workers.plugins import Family, Origin, Plugin, signature_of
 
 
 class Limits(UserModel):
@@ -58,7 +57,7 @@ class Cleaners(Family):
             case "built_in":
                 return False
             case "import_path":
-                own = inspect.signature(self._load(choice.name)[0]).parameters
+                own = signature_of(self._load(choice.name)[0]).parameters
                 return any(key in choice.options and key not in own for key in LIMITS)
         installed = entry_points(group=self.entry_point_group).names
         return choice.name in self.scorers.built_in or (

@@ -42,7 +42,7 @@ class Classes:
     respelled: dict[str, str]
 
     @classmethod
-    def of(cls, columns: list[pl.Series], order: Sequence[str]) -> "Classes":
+    def of(cls, columns: list[pl.Series], order: Sequence[str]) -> Classes:
         counts: Counter[str] = Counter()
         for labels in columns:
             counts.update(dict(labels.drop_nulls().rename("label").value_counts().iter_rows()))

@@ -20,7 +20,7 @@ _TICK_SECONDS = 0.2
 _PARTING_SECONDS = 0.1
 
 
-def drive(site: Site, run_id: str, cores: int) -> Generator[None, None, None]:
+def drive(site: Site, run_id: str, cores: int) -> Generator[None]:
     """Move a run on for as long as this is iterated. No other process may be doing so."""
     with site.ledger.transaction() as ledger:
         runs.release(ledger, ledger.run(run_id, lock=True))

@@ -45,7 +45,7 @@ class Slot:
     """Celery's id for the message that it has in hand."""
 
     @classmethod
-    def local(cls, name: str, devices: tuple[str, ...] = CPU) -> "Slot":
+    def local(cls, name: str, devices: tuple[str, ...] = CPU) -> Slot:
         return cls(f"{socket.gethostname()}:{os.getpid()}/{name}", devices)
 
 

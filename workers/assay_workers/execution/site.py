@@ -18,13 +18,13 @@ class Site:
     _seen: set[str] = field(default_factory=set)
 
     @classmethod
-    def open(cls, settings: Settings) -> "Site":
+    def open(cls, settings: Settings) -> Site:
         store = ArtifactStore(settings.artifacts())
         return cls(open_ledger(settings), store, settings.broker_url is not None)
 
     @classmethod
     @contextmanager
-    def opened(cls, settings: Settings) -> Iterator["Site"]:
+    def opened(cls, settings: Settings) -> Iterator[Site]:
         site = cls.open(settings)
         with closing(site.ledger):
             yield site

@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from assay_shared.errors import ServiceError
 from assay_shared.ledger.ledger import Ledger, Transaction
@@ -14,7 +13,6 @@ BEATS_PER_LEASE = 6
 
 _LONGEST_PAUSE_SECONDS = 2
 
-Result = TypeVar("Result")
 
 _log = logging.getLogger(__name__)
 
@@ -43,7 +41,7 @@ def pause_after(start: float, at_least: float) -> float:
     return max(min(20 * (time.monotonic() - start), _LONGEST_PAUSE_SECONDS), at_least)
 
 
-def patiently(action: Callable[[Transaction], Result], ledger: Ledger) -> Result:
+def patiently[Result](action: Callable[[Transaction], Result], ledger: Ledger) -> Result:
     """In one transaction, tried for a lease's time: a restart of Postgres should cost nothing."""
     give_up_at = time.monotonic() + ledger.lease_seconds
     while True:

@@ -112,7 +112,7 @@ def _same(stored: Any, given: Any) -> bool:
     if isinstance(stored, dict) and isinstance(given, dict):
         return given.keys() <= stored.keys() and all(_same(stored[k], given.get(k)) for k in stored)
     if isinstance(stored, list) and isinstance(given, list):
-        return len(stored) == len(given) and all(map(_same, stored, given))
+        return len(stored) == len(given) and all(map(_same, stored, given, strict=True))
     both_nan = stored != stored and given != given
     return both_nan or (stored == given and isinstance(stored, bool) == isinstance(given, bool))
 

@@ -80,7 +80,7 @@ def _read_if_regular(data: bytes, layout: _Layout) -> pl.DataFrame | None:
             infer_schema=False,
             null_values="",
         )
-    except (pl.exceptions.PolarsError, OSError):  # It takes a leading `x^` for zlib's mark.
+    except pl.exceptions.PolarsError, OSError:  # It takes a leading `x^` for zlib's mark.
         return None
     if cells.width != layout.width or _has_short_rows(cells, octets, separator):
         return None

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import datasets
 
 
-def from_dataset(dataset: "datasets.Dataset") -> pl.DataFrame:
+def from_dataset(dataset: datasets.Dataset) -> pl.DataFrame:
     """The rows, with each ClassLabel as its name, or null where it is -1."""
     table = pl.DataFrame(dataset.with_format("arrow")[:])
     return _with_label_names(table, dataset.features.to_dict())

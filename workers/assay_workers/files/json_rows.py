@@ -61,7 +61,7 @@ def _read_if_regular(data: bytes) -> pl.DataFrame | None:
             return None
         limits.check_shape(lines, len(schema))
         return pl.read_ndjson(data, schema=schema)
-    except (ValueError, RecursionError, pl.exceptions.PolarsError):
+    except ValueError, RecursionError, pl.exceptions.PolarsError:
         return None
 
 

@@ -126,5 +126,5 @@ def _damaged(form: str, remedy: str = "Copy or export it again.") -> Iterator[No
         yield
     except InputError:
         raise
-    except (Exception, pl.exceptions.PanicException):
+    except Exception, pl.exceptions.PanicException:
         raise InputError(f"It is not {form}, or is damaged or cut short. {remedy}") from None

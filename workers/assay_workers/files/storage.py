@@ -28,7 +28,7 @@ class QuotingError(SuiteError):
         self.unquoted = unquoted
 
     @classmethod
-    def of(cls, before: str, quote: str, place: str, after: str) -> "QuotingError":
+    def of(cls, before: str, quote: str, place: str, after: str) -> QuotingError:
         return cls(before + quote + after, before + place + after)
 
 
@@ -157,7 +157,7 @@ def _unpacked(packed: bytes) -> bytes:
     limit = limits.unpacked_limit(len(packed))
     try:
         data = igzip.GzipFile(fileobj=io.BytesIO(packed)).read(limit + 1)  # type: ignore[no-untyped-call]
-    except (OSError, EOFError, isal_zlib.IsalError):  # type: ignore[misc]
+    except OSError, EOFError, isal_zlib.IsalError:  # type: ignore[misc]
         raise InputError("Its gzip data is damaged or cut short. Copy or pack it again.") from None
     limits.check_bytes(len(data), limit)
     return data

@@ -73,7 +73,7 @@ def train(
         nonlocal resume
         with seeded(devices, seed):
             network = _load(training, seed, resume)
-            check_positions(network, training.model, texts.lengths.max())
+            check_positions(network, training.model, texts)
             trainer = Trainer(network, devices, training.learning_rate, _precision(devices))
             done = 0
             if resume:

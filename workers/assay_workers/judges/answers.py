@@ -18,6 +18,6 @@ def parse_object(reply: str) -> dict[str, object]:
     """Empty unless the reply is a JSON object. Where no schema is enforced, it may be fenced."""
     try:
         parsed = json.loads(reply.strip().removeprefix("```json").strip("`"))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}
     return parsed if isinstance(parsed, dict) else {}

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from assay_shared.artifacts import ArtifactStore, Result
+from assay_shared.artifacts import ArtifactStore
 from assay_shared.endpoint import Endpoint
 from assay_shared.ledger import leases
 from assay_shared.ledger.ledger import Ledger
@@ -46,7 +46,7 @@ class _RepliesInMemory(ArtifactStore):
     def keep(self, key: str, result: Model) -> None:
         self._kept[key] = result
 
-    def recall(self, key: str, kind: type[Result]) -> Result | None:
+    def recall[Result: Model](self, key: str, kind: type[Result]) -> Result | None:
         return kept if isinstance(kept := self._kept.get(key), kind) else None
 
 

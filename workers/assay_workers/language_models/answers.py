@@ -30,14 +30,14 @@ class Answer:
     failure: Failure | None = None
 
     @classmethod
-    def failed(cls, failure: Failure, latency: float | None = None) -> "Answer":
+    def failed(cls, failure: Failure, latency: float | None = None) -> Answer:
         reply = Reply(status="failed", error=failure.problem, latency_seconds=latency)
         return cls(reply, failure=failure)
 
     @classmethod
     def read(
-        cls, endpoint: Endpoint, response: "ModelResponse", latency: float | None = None
-    ) -> "Answer":
+        cls, endpoint: Endpoint, response: ModelResponse, latency: float | None = None
+    ) -> Answer:
         used = response.usage
         tokens = Tokens(
             input=used.input_tokens,
@@ -69,7 +69,7 @@ class Answer:
         return self.failure is not None and self.failure.maybe_billed
 
 
-def _digit_odds(response: "ModelResponse") -> dict[int, float]:
+def _digit_odds(response: ModelResponse) -> dict[int, float]:
     """Chat completions give tokens' probabilities with the response, and Responses with a part."""
     holders = [response, *(part for part in response.parts if part.part_kind == "text")]
     details = [getattr(holder, "provider_details", None) or {} for holder in holders]

@@ -34,7 +34,7 @@ def cost_of(endpoint: Endpoint, tokens: Tokens) -> float | None:
             provider_id=endpoint.provider,
             price_context={"processing": "batch"} if endpoint.batch else None,
         )
-    except (LookupError, ValueError):  # The second is for counts that contradict each other.
+    except LookupError, ValueError:  # The second is for counts that contradict each other.
         return None
     return float(listed.total_price)
 

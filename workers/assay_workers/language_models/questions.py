@@ -22,7 +22,7 @@ class Question:
     max_output_tokens: int
 
     @classmethod
-    def of(cls, endpoint: Endpoint, request: Request) -> "Question":
+    def of(cls, endpoint: Endpoint, request: Request) -> Question:
         limit = endpoint.max_output_tokens or (
             (request.max_output_tokens or _ANSWER_TOKENS) + _room_to_reason(endpoint)
         )

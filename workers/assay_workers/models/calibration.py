@@ -42,11 +42,11 @@ class Calibration:
     """Each label's share of the rows."""
 
     @classmethod
-    def of(cls, opinions: Floats, labels: Ints) -> "Calibration":
+    def of(cls, opinions: Floats, labels: Ints) -> Calibration:
         counts = np.bincount(labels, minlength=opinions.shape[2]) + 0.5
         return cls(opinions, labels, (counts / counts.sum()).astype(np.float32))
 
-    def sample(self) -> "Calibration":
+    def sample(self) -> Calibration:
         size = max(_SAMPLE_ROWS, _SAMPLE_SCORES // len(self.shares))
         return Calibration(self.opinions[:, :size], self.labels[:size], self.shares)
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,8 +16,6 @@ from assay_workers.devices import lock, within_memory
 from assay_workers.models.fast_layers import speed_up
 from assay_workers.models.first_token import finish_first_token_only
 from assay_workers.models.pretrained import load_network, load_tokenizer, position_limit
-
-Result = TypeVar("Result")
 
 _MODELS_KEPT = 2
 # On a CPU, larger batches fall out of the caches.
@@ -49,7 +47,7 @@ class Model:
             columns[name][mask] = np.concatenate(rows)
         return {name: torch.from_numpy(column).to(self.device) for name, column in columns.items()}
 
-    def in_batches(
+    def in_batches[Result](
         self,
         lengths: Sequence[int] | Ints,
         work: Callable[[Ints], Sequence[Result]],

@@ -115,7 +115,8 @@ class Trainer:
                 _generator(device).set_state(random)
 
 
-def check_positions(network: Any, model: str, longest: int) -> None:
+def check_positions(network: Any, model: str, *texts: Encoded) -> None:
+    longest = max(int(some.lengths.max()) for some in texts)
     if longest > (most := position_limit(network) or longest):
         raise InputError(f"{model!r} reads at most {most} tokens. Lower `max_tokens`.")
 

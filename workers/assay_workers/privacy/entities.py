@@ -34,7 +34,7 @@ def find_entities(texts: pl.Series, model: str, revision: str, device: str) -> p
     return pl.concat([to_table([]), *tables])
 
 
-def _find(texts: pl.Series, first_row: int, tagger: "Model", tags: Tags) -> Iterator[Span]:
+def _find(texts: pl.Series, first_row: int, tagger: Model, tags: Tags) -> Iterator[Span]:
     tokenize = cache(tagger.tokenizer.tokenize)
     shown = [conventional_case(text, tokenize) for text in texts.fill_null("")]
     for row, (offsets, chances) in enumerate(_tag(shown, tagger)):
@@ -45,7 +45,7 @@ def _find(texts: pl.Series, first_row: int, tagger: "Model", tags: Tags) -> Iter
             )
 
 
-def _tag(texts: list[str], tagger: "Model") -> Iterator[tuple[Ints, Floats]]:
+def _tag(texts: list[str], tagger: Model) -> Iterator[tuple[Ints, Floats]]:
     """For each text, where its tokens start and end, and each one's probability of each tag."""
     size = min(_WINDOW_TOKENS, tagger.max_tokens)
     overlap = (size - tagger.tokenizer.num_special_tokens_to_add()) // 8 * 2
@@ -74,6 +74,6 @@ def _tag(texts: list[str], tagger: "Model") -> Iterator[tuple[Ints, Floats]]:
         yield np.concatenate(offsets), np.concatenate(kept)
 
 
-def _chances(tagger: "Model", ids: list[list[int]], places: Ints) -> Any:
+def _chances(tagger: Model, ids: list[list[int]], places: Ints) -> Any:
     logits = tagger.network(**tagger.padded([ids[place] for place in places])).logits
     return logits.float().softmax(-1).cpu().numpy()

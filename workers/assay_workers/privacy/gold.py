@@ -68,7 +68,7 @@ def _leaks(
         extra = Counter(map(fold, WORD.findall(output))) - Counter(map(fold, elsewhere))
         left = [any(fold(text[start:end]) in extra for start, end in some) for some in words]
     whole = still_present(output, [(text[start:end], "") for start, end in gold])
-    return sum(map(max, left, whole))
+    return sum(map(max, left, whole, strict=True))
 
 
 def _hides(text: str, span: Span, replacement: str) -> bool:

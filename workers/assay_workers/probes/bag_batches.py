@@ -105,6 +105,7 @@ class Batches:
             distinct_words.tensor_split(distinct_cuts),
             readers.tensor_split(word_cuts),
             word_starts.tensor_split(distinct_cuts),
+            strict=True,
         )
 
 

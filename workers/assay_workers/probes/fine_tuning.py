@@ -65,7 +65,7 @@ class FineTuning:
 
         with seeded(self.devices, self.seed):
             network = load_classifier(self.model, self.revision, problem.classes, self.seed)
-            check_positions(network, self.model, max(train.lengths.max(), test.lengths.max()))
+            check_positions(network, self.model, train, test)
             trainer = Trainer(network, self.devices, self.learning_rate, _precision(self.devices))
             trainer.train(loss, batches, range(len(batches)), at_once)
             network.eval()

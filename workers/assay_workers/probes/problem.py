@@ -18,7 +18,7 @@ class Texts:
     def __len__(self) -> int:
         return len(self.tokens)
 
-    def take(self, places: Ints) -> "Texts":
+    def take(self, places: Ints) -> Texts:
         return Texts(self.strings.gather(places), self.tokens.take(places))
 
 

@@ -44,7 +44,7 @@ class Question:
         """An option such as "none of the above" or "A and B" means another thing elsewhere."""
         return any(map(_POINTS_AT_OTHERS.search, self.options))
 
-    def shuffle(self, seed: int) -> "Question":
+    def shuffle(self, seed: int) -> Question:
         if self.right is None or self.order_matters:
             return self
         order = np.random.default_rng(seed).permutation(len(self.options)).tolist()

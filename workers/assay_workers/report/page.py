@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 _TEMPLATES = Path(__file__).parent / "templates"
 
 
-def templates(*folders: Path) -> "jinja2.Environment":
+def templates(*folders: Path) -> jinja2.Environment:
     """Those in the folders, and the report's own, whose macros and style all pages share."""
     import jinja2
 

@@ -16,7 +16,7 @@ class Axis:
     high: float
 
     @classmethod
-    def around(cls, values: Iterable[float], least_span: float = 0.02) -> "Axis":
+    def around(cls, values: Iterable[float], least_span: float = 0.02) -> Axis:
         low, *_, high = sorted(2 * list(values))
         spare = max(least_span - (high - low), 0) / 2 + _PADDING * max(high - low, least_span)
         return cls(low - spare, high + spare)

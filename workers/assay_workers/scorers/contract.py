@@ -7,17 +7,14 @@ which higher is better, and where it has none, `error`, a short name such as `to
 """
 
 from collections.abc import Callable, Iterable
-from typing import TypeVar
 
 import polars as pl
-
-Scorer = TypeVar("Scorer", bound=Callable[..., pl.DataFrame])
 
 SCORES = pl.Schema({"score": pl.Float64, "error": pl.String})
 TOO_LONG, EMPTY = "too_long", "empty"
 
 
-def uses_references(scorer: Scorer) -> Scorer:
+def uses_references[Scorer: Callable[..., pl.DataFrame]](scorer: Scorer) -> Scorer:
     vars(scorer)["uses_references"] = True
     return scorer
 

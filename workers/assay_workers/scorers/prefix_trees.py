@@ -28,7 +28,7 @@ def grow_trees(sequences: Sequence[list[int]]) -> list[Tree]:
     path: list[int] = []
     for place in sorted(range(len(sequences)), key=sequences.__getitem__):
         sequence = sequences[place]
-        shared = sum(takewhile(bool, map(eq, previous, sequence)))
+        shared = sum(takewhile(bool, map(eq, previous, sequence, strict=False)))
         if not (trees and _is_cheaper_inside(len(trees[-1].tokens), len(sequence), shared)):
             trees.append(Tree())
             shared = 0

@@ -30,7 +30,7 @@ class Recipe(Model):
     """A hash of the Python files of each package, other than Assay, that its steps come from."""
 
     @classmethod
-    def of(cls, family: Family, choice: Choice) -> "Recipe":
+    def of(cls, family: Family, choice: Choice) -> Recipe:
         family.require_one_meaning(choice)
         plugins = family.resolve(choice)
         if choice.steps is None and choice.name in family.preludes:
@@ -88,12 +88,12 @@ class Recipe(Model):
         names = (step.name for step in self.steps if step.name in (*_JUDGES, *_HIDING))
         return next(names, None) in _JUDGES
 
-    def without_anonymizer(self) -> "Recipe":
+    def without_anonymizer(self) -> Recipe:
         steps = [step for step in self.steps if step.name not in ANONYMIZERS]
         asked = [name for name in self.asks_for if name != "privacy_tools"]
         return self.model_copy(update={"steps": steps, "asks_for": asked})
 
-    def for_labels(self) -> "Recipe":
+    def for_labels(self) -> Recipe:
         """The steps that have a say on whether a label is right.
 
         After an anonymizer, one could be doubted for want of the very words that were taken out.
@@ -102,7 +102,7 @@ class Recipe(Model):
         rest = self.without_anonymizer()
         return rest.model_copy(update={"steps": [one for one in rest.steps if not is_filter(one)]})
 
-    def pinned(self, family: Family) -> "Recipe":
+    def pinned(self, family: Family) -> Recipe:
         """With options that say exactly which files its steps would load on this worker."""
         return self.model_copy(update={"steps": [family.pin(step) for step in self.steps]})
 

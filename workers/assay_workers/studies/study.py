@@ -4,9 +4,9 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-from assay_shared.artifacts import ArtifactStore, Result
+from assay_shared.artifacts import ArtifactStore
 from assay_shared.hashing import digest
 from assay_shared.ledger.tables import Pool, Run, Unit
 from assay_shared.records import SCHEMA_VERSION, Record
@@ -17,9 +17,6 @@ from assay_workers.context import Context
 from assay_workers.fingerprint import SOURCE, package_code, versions
 from assay_workers.plugins import Family, Origin
 from assay_workers.studies.recipe import Recipe
-
-Kind = TypeVar("Kind")
-Planner = TypeVar("Planner")
 
 
 class Work(Model):
@@ -55,7 +52,7 @@ class Work(Model):
         installed = [package_code(one.package) for one in plugins if one.origin == "entry_point"]
         return digest(self.job(), SOURCE, versions(), installed)
 
-    def once(
+    def once[Result: Model](
         self, store: ArtifactStore, kind: type[Result], compute: Callable[[], Result]
     ) -> tuple[Result, bool]:
         """The stored result or a new one, and whether it was reused."""
@@ -96,7 +93,7 @@ class History:
     earlier: Sequence[Unit] = ()
     """The units that the stage being planned has from before the run was resumed."""
 
-    def of(self, kind: type[Kind]) -> list[Kind]:
+    def of[Kind](self, kind: type[Kind]) -> list[Kind]:
         return [record for record in self.records if isinstance(record, kind)]
 
     def base_results(self, *, has_scores: bool) -> BaseResults:
@@ -121,7 +118,7 @@ class Report(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Study(Generic[Planner]):
+class Study[Planner]:
     planner: Callable[[History], Planner]
     stages: Mapping[str, Callable[[Planner], Iterable[Planned]]]
     """In order. Each is planned when the one before has ended, and may be empty."""

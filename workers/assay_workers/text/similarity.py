@@ -4,15 +4,13 @@ Shared n-grams cannot tell a copy with two typos from another sentence with one 
 short texts on one topic are full of those. Counting edits can.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
 from assay_shared.arrays import Ints
 from assay_workers.jit import kernel
 
-Utf8: TypeAlias = NDArray[np.uint8]
+type Utf8 = NDArray[np.uint8]
 
 # Another amount, date or order number is another fact, however few digits it takes.
 _OTHER_NUMBERS_EDITS = 10

@@ -60,7 +60,7 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def take(self, texts: Ints) -> "Tokens":
+    def take(self, texts: Ints) -> Tokens:
         """Select texts without copying their tokens."""
         return Tokens(self.ids, self.starts[texts], self.ends[texts], self.lexicon)
 

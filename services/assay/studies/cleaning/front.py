@@ -123,12 +123,12 @@ class Cleaning(Front[Suite, Plan, Results]):
         table = privacy_tables.leaks if results.privacy else tables.scores
         return [*verdicts, *prose.alerts(results)], table(results)
 
-    def comparer(self) -> "Comparer":
+    def comparer(self) -> Comparer:
         from assay.studies.cleaning.comparing import COMPARER
 
         return COMPARER
 
-    def sweeper(self) -> "Sweeper":
+    def sweeper(self) -> Sweeper:
         from assay.studies.cleaning.sweeping import SWEEPER
 
         return SWEEPER

@@ -83,12 +83,12 @@ class Mcq(Front[McqSuite, McqPlan, McqResults]):
         lines = [*prose.scores(results), *prose.findings(results), *prose.alerts(results)]
         return lines, tables.scores(results)
 
-    def comparer(self) -> "Comparer":
+    def comparer(self) -> Comparer:
         from assay.studies.mcq.comparing import COMPARER
 
         return COMPARER
 
-    def sweeper(self) -> "Sweeper":
+    def sweeper(self) -> Sweeper:
         from assay.studies.mcq.sweeping import SWEEPER
 
         return SWEEPER

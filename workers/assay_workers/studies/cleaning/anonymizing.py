@@ -21,7 +21,7 @@ class Anonymizing(Model):
     """The revision of its model that the stage `detect` loaded."""
     candidates: list[str]
 
-    def tools(self, context: Context, subject: str) -> "Tools":
+    def tools(self, context: Context, subject: str) -> Tools:
         from assay_workers.privacy.anonymize import Tools
 
         entities_in = partial(self._entities_in, context)

@@ -50,7 +50,7 @@ class ScoreSample(Work):
         )
 
         sizes = map(len, chosen.iter_slices(self.audit.rows_per_request))
-        marks = list(map(read_marks, replies, sizes))
+        marks = list(map(read_marks, replies, sizes, strict=True))
         audited = _audited(chosen, [mark for one in marks for mark in one.rows])
         records = [
             AuditRecord(

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
-from assay_shared.artifacts import ArtifactStore, Result
+from assay_shared.artifacts import ArtifactStore
 from assay_shared.endpoint import Endpoint
 from assay_shared.ledger.tables import Pool
 from assay_shared.privacy import options_of
+from assay_shared.validation import Model
 from assay_workers.context import Context
 from assay_workers.studies.cleaning.anonymizing import Anonymizing
 from assay_workers.studies.cleaning.asking import asker
@@ -28,7 +29,7 @@ class CleanerWork(PlacedWork):
     def pool(self) -> Pool:
         return "audit" if self.language_models() else super().pool()
 
-    def once(
+    def once[Result: Model](
         self, store: ArtifactStore, kind: type[Result], compute: Callable[[], Result]
     ) -> tuple[Result, bool]:
         """A model's replies are stored one by one instead, so that none that failed is reused.

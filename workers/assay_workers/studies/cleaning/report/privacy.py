@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
 
 from assay_shared.cleaning.privacy_results import Matching, PrivacyResult
 from assay_shared.records.privacy import GoldCounts, PrivacyRecord
@@ -12,8 +11,6 @@ from assay_workers.studies.cleaning.asking import subject
 from assay_workers.studies.cleaning.judging import PURPOSE as JUDGING
 from assay_workers.studies.cleaning.report.measured import Measured
 from assay_workers.studies.study import History
-
-Counts = TypeVar("Counts", bound=Model)
 
 
 def privacy_results(measured: Measured, history: History) -> Iterator[PrivacyResult]:
@@ -42,7 +39,7 @@ def privacy_results(measured: Measured, history: History) -> Iterator[PrivacyRes
         )
 
 
-def _sum(seeds: Sequence[Counts]) -> Counts:
+def _sum[Counts: Model](seeds: Sequence[Counts]) -> Counts:
     totals: dict[str, object] = {}
     for field, first in seeds[0]:
         values = [getattr(one, field) for one in seeds]
