@@ -56,7 +56,7 @@ def _bag(problem: Problem, name: str, target: int) -> Iterator[Figure]:
 
 def _scikit_learn(problem: Problem) -> None:
     model = make_pipeline(
-        TfidfVectorizer(sublinear_tf=True), LogisticRegression(C=10, max_iter=1000)
+        TfidfVectorizer(sublinear_tf=True), LogisticRegression(alpha=0.1, max_iter=1000)
     )
     model.fit(problem.train.strings.to_list(), problem.labels).predict(
         problem.test.strings.to_list()

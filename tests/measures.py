@@ -7,7 +7,9 @@ from sklearn.pipeline import make_pipeline
 
 
 def linear_accuracy(train, test):
-    model = make_pipeline(TfidfVectorizer(sublinear_tf=True), LogisticRegression(C=10, tol=1e-3))
+    model = make_pipeline(
+        TfidfVectorizer(sublinear_tf=True), LogisticRegression(alpha=0.1, tol=1e-3)
+    )
     model.fit(train["text"].to_list(), train["label"].to_list())
     return model.score(test["text"].to_list(), test["label"].to_list())
 

@@ -36,7 +36,7 @@ def test_predicts_what_scikit_learn_does_at_its_optimum(classes, c):
     texts, labels = overlapping_classes(3000, classes)
     train, test, labels = texts[:1500], texts[1500:], labels[:1500]
     tfidf = TfidfVectorizer(sublinear_tf=True)
-    reference = LogisticRegression(C=c, solver="newton-cg", tol=1e-7)
+    reference = LogisticRegression(alpha=1 / c, solver="newton-cg", tol=1e-7)
     expected = reference.fit(tfidf.fit_transform(train), labels).predict(tfidf.transform(test))
 
     assert (linear(problem(train, labels, test, classes), C=c) == expected).mean() > 0.995

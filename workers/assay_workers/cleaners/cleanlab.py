@@ -66,6 +66,6 @@ def _out_of_fold(features: object, labels: Ints, seed: int) -> Floats:
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
-    model = LogisticRegression(C=10, max_iter=1000)
+    model = LogisticRegression(alpha=0.1, max_iter=1000)
     folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=seed)
     return np.asarray(cross_val_predict(model, features, labels, cv=folds, method="predict_proba"))
