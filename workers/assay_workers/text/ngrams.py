@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from assay_shared.arrays import Ints
+from assay_shared.arrays import Floats, Ints
 from assay_workers.jit import kernel
 from assay_workers.text.tfidf import Sparse, count_terms, inverse_frequencies, weigh
 from assay_workers.text.tokens import tokenize
@@ -20,6 +20,12 @@ _TOKEN_WEIGHT, _PIECE_WEIGHT, _PAIR_WEIGHT = 1.0, 0.6, 0.7
 
 def ngram_features(texts: pl.Series) -> Sparse:
     """TF-IDF rows of the commonest terms. A term that occurs once links no two texts."""
+    counts, weights = _count(texts)
+    return weigh(counts, weights * inverse_frequencies(counts))
+
+
+def _count(texts: pl.Series) -> tuple[Sparse, Floats]:
+    """Also each term's weight, by its kind. On return, the stream of terms is freed."""
     tokens = tokenize(texts)
     words = tokens.lexicon.words
     piece_bounds, pieces = _pieces(words, wanted=len(tokens.ids) <= _MOST_TOKENS_FOR_PIECES)
@@ -34,10 +40,9 @@ def ngram_features(texts: pl.Series) -> Sparse:
     repeated = np.flatnonzero(occurrences > 1)
     known = repeated[np.argsort(-occurrences[repeated], kind="stable")[:_MOST_TERMS]]
     counts = count_terms(ids, bounds[:-1], bounds[1:], known, terms)
-    kinds = np.select(
+    return counts, np.select(
         [known < len(words), known < first_pair], [_TOKEN_WEIGHT, _PIECE_WEIGHT], _PAIR_WEIGHT
     )
-    return weigh(counts, kinds * inverse_frequencies(counts))
 
 
 def _pieces(words: pl.Series, *, wanted: bool) -> tuple[Ints, Ints]:
