@@ -45,8 +45,10 @@ fleet: .venv/has-fleet
 fleet-down: .venv/has-fleet
 	@$(BIN)/assay fleet down
 
-$(BIN)/uv:
-	$(PYTHON) -m venv --clear .venv
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+$(BIN)/uv: | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt uv
 
 .venv/has-base: $(PINS) | $(BIN)/uv
