@@ -25,8 +25,11 @@ ALPHABETS = [
     "สวัสดี ລາວ ខ្មែរ မြန် བོད་",
     "😀👍🏽❤\ufe0f\u200d🇫🇷🅰©a ",
 ]
-# Libraries follow different versions of Unicode, which disagree about some rare symbols.
-SETTLED = st.characters(exclude_categories=["Cn", "Cs", "Sm", "So"])
+# Libraries follow different versions of Unicode, which disagree about some rare symbols, and
+# about letters that are newer than the oldest of them.
+SETTLED = st.characters(exclude_categories=["Cn", "Cs", "Sm", "So"]).filter(
+    lambda character: pl.Series([character]).str.contains(r"\p{Assigned}").item()
+)
 TEXT = st.one_of(
     *(st.text(alphabet, max_size=40) for alphabet in [*ALPHABETS, "".join(ALPHABETS), SETTLED])
 )

@@ -32,8 +32,12 @@ def table(rows: int) -> Floats:
     return spare[skip : skip + size].reshape(rows, LANES)
 
 
-_VECTOR = type("VectorType", (types.Type,), {})(f"float32x{LANES}")
-register_model(type(_VECTOR))(
+class _VectorType(types.Type):
+    """A cached kernel finds it again by this name."""
+
+
+_VECTOR = _VectorType(f"float32x{LANES}")
+register_model(_VectorType)(
     lambda manager, vector: models.PrimitiveModel(manager, vector, _IR_VECTOR)
 )
 
